@@ -1,0 +1,34 @@
+//! iron's result file, the *envelope*: its schema, units, loading and saving.
+//!
+//! ```
+//! use iron_envelope::{Benchmark, Better, Envelope, Metric};
+//!
+//! let time = Metric::from_runs("wall_time", vec![vec![14.78], vec![14.67]])
+//!     .with_unit("s")
+//!     .with_better(Better::Lower);
+//! let envelope = Envelope::new(vec![Benchmark::new("decode").with_metric(time)]);
+//! assert_eq!(Envelope::from_json(&envelope.to_json())?, envelope);
+//! # Ok::<(), iron_envelope::Error>(())
+//! ```
+//!
+//! This crate knows nothing of git, statistics or other tools' formats.
+
+mod benchmark;
+mod caveat;
+pub mod context;
+mod envelope;
+mod error;
+mod file;
+mod layout;
+mod merge;
+mod metric;
+pub mod unit;
+mod wire;
+
+pub use benchmark::{Benchmark, Failure, Pairing};
+pub use caveat::{Caveat, CaveatKind};
+pub use envelope::{Envelope, SCHEMA_VERSION, Shard};
+pub use error::Error;
+pub use file::write_atomically;
+pub use merge::MergeError;
+pub use metric::{Better, Kind, Metric, Reference, Summary, Values, median};

@@ -1,0 +1,192 @@
+//! Several envelopes into one: further runs of one suite, or the shards of a split one.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::{Benchmark, Caveat, CaveatKind, Envelope, Failure, Metric, Shard, Values};
+
+/// Why envelopes cannot be merged.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MergeError {
+    /// No envelope was given.
+    #[error("there are no results to merge")]
+    Empty,
+    /// A part of a split suite is absent.
+    #[error("shard {0} is missing; give the results of every shard")]
+    MissingShard(Shard),
+    /// The inputs are not the parts of one split.
+    #[error("these are not the shards of one run; give each shard once, and nothing else")]
+    MixedShards,
+}
+
+impl Shard {
+    /// Checks that these are all the parts of one split, each once.
+    pub fn check_complete(shards: &[Option<Self>]) -> Result<(), MergeError> {
+        let count = shards.iter().flatten().next().ok_or(MergeError::MixedShards)?.count;
+        if shards.iter().any(|shard| shard.is_none_or(|shard| shard.count != count)) {
+            return Err(MergeError::MixedShards);
+        }
+        match (1..=count).map(|index| Self { index, count }).find(|s| !shards.contains(&Some(*s))) {
+            Some(missing) => Err(MergeError::MissingShard(missing)),
+            None if shards.len() == count as usize => Ok(()),
+            None => Err(MergeError::MixedShards),
+        }
+    }
+}
+
+impl Envelope {
+    /// Joins captures into one, in which each capture's runs stay runs of their own.
+    /// Shards must all be there. What the captures disagree on becomes a caveat.
+    pub fn merge(mut captures: Vec<Self>) -> Result<Self, MergeError> {
+        let shards: Vec<_> = captures.iter().map(|capture| capture.shard).collect();
+        let is_split = shards.iter().any(Option::is_some);
+        if is_split {
+            Shard::check_complete(&shards)?;
+            captures.sort_by_key(|capture| capture.shard.map(|shard| shard.index));
+        }
+        let total = captures.len();
+        let mut captures = captures.into_iter();
+        let mut merged = captures.next().ok_or(MergeError::Empty)?;
+        merged.shard = None;
+        let mut appearances = vec![1; merged.results.len()];
+        for mut capture in captures {
+            let results = std::mem::take(&mut capture.results);
+            merged.absorb_header(capture);
+            for position in Benchmark::absorb_all(&mut merged.results, results) {
+                appearances.resize(appearances.len().max(position + 1), 0);
+                appearances[position] += 1;
+            }
+        }
+        for (benchmark, seen) in merged.results.iter_mut().zip(appearances) {
+            if !is_split && seen < total {
+                let message = format!("only {seen} of the {total} inputs have this benchmark");
+                Caveat::new(CaveatKind::Incomplete, message).add_to(&mut benchmark.caveats);
+            }
+        }
+        Ok(merged)
+    }
+
+    fn absorb_header(&mut self, other: Self) {
+        let mut agree = |key: &str, mine: &str, theirs: &str| {
+            if mine != theirs {
+                let message = format!("the merged inputs differ in {key}: {mine} and {theirs}");
+                Caveat::new(CaveatKind::Context, message).add_to(&mut self.caveats);
+            }
+        };
+        for (key, mine, theirs) in [
+            ("device", &mut self.device, other.device),
+            ("gpu_family", &mut self.gpu_family, other.gpu_family),
+            ("git_sha", &mut self.git_sha, other.git_sha),
+        ] {
+            if let Some(theirs) = theirs {
+                agree(key, mine.get_or_insert_with(|| theirs.clone()), &theirs);
+            }
+        }
+        for (key, theirs) in other.context {
+            agree(&key, self.context.entry(key.clone()).or_insert_with(|| theirs.clone()), &theirs);
+        }
+        self.dirty |= other.dirty;
+        self.partial |= other.partial;
+        self.timestamp = self.timestamp.max(other.timestamp);
+        self.note = self.note.take().or(other.note);
+        other.caveats.into_iter().for_each(|caveat| caveat.add_to(&mut self.caveats));
+    }
+}
+
+impl Benchmark {
+    /// Adds each of `later` to the result of the same key as further runs, or as a new result.
+    /// Results that share a key are matched in order. Returns where each one went.
+    pub fn absorb_all(results: &mut Vec<Self>, later: Vec<Self>) -> Vec<usize> {
+        type Key<'a> = (&'a str, &'a Option<String>, &'a BTreeMap<String, String>);
+        let mut free: HashMap<Key<'_>, Vec<usize>> = HashMap::new();
+        for (position, known) in results.iter().enumerate().rev() {
+            free.entry((&known.name, &known.variant, &known.params)).or_default().push(position);
+        }
+        let matches: Vec<Option<usize>> = later
+            .iter()
+            .map(|new| free.get_mut(&(&new.name, &new.variant, &new.params))?.pop())
+            .collect();
+        let place = |(new, found): (Self, Option<usize>)| match found {
+            Some(position) => {
+                results[position].absorb(new);
+                position
+            }
+            None => {
+                results.push(new);
+                results.len() - 1
+            }
+        };
+        later.into_iter().zip(matches).map(place).collect()
+    }
+
+    fn absorb(&mut self, later: Self) {
+        if self.workload.is_some() && later.workload.is_some() && self.workload != later.workload {
+            let message = "the merged runs were made with different commands";
+            Caveat::new(CaveatKind::Workload, message).add_to(&mut self.caveats);
+        }
+        self.failure = self.failure.or(later.failure);
+        self.failure_output = self.failure_output.take().or(later.failure_output);
+        self.unimplemented &= later.unimplemented;
+        self.correct = [self.correct, later.correct].into_iter().flatten().min();
+        self.pairing = None;
+        later.caveats.into_iter().for_each(|caveat| caveat.add_to(&mut self.caveats));
+        for (name, value) in later.checks {
+            let first = self.checks.entry(name.clone()).or_insert_with(|| value.clone());
+            if *first != value && self.failure != Some(Failure::Check) {
+                let reason = format!("check {name} changed between runs: {first}, then {value}");
+                self.fail(Failure::Check, reason);
+            }
+        }
+        for (usual, metric) in later.metrics.into_iter().enumerate() {
+            // Runs nearly always list their metrics alike, which keeps wide rows linear.
+            let same_place = self.metrics.get(usual).filter(|known| known.name == metric.name);
+            let search = || self.metrics.iter().position(|known| known.name == metric.name);
+            match same_place.map(|_| usual).or_else(search) {
+                Some(position) => {
+                    if let Err(caveat) = self.metrics[position].absorb(metric) {
+                        caveat.add_to(&mut self.caveats);
+                    }
+                }
+                None => self.metrics.push(metric),
+            }
+        }
+    }
+}
+
+impl Metric {
+    fn absorb(&mut self, later: Self) -> Result<(), Caveat> {
+        if let (Values::Text(_), Values::Text(_)) = (&self.values, &later.values) {
+            return Ok(());
+        }
+        let mut runs = self.take_runs();
+        let converted = later.converted_to(self.unit.as_deref());
+        let outcome = match converted {
+            Some(mut later) => {
+                runs.append(&mut later.take_runs());
+                if let Some(mut reference) = later.reference {
+                    self.reference.get_or_insert_default().runs.append(&mut reference.runs);
+                }
+                self.noise = self.noise.or(later.noise);
+                Ok(())
+            }
+            None => {
+                runs.push(Vec::new());
+                let [first, then] =
+                    [&self.unit, &later.unit].map(|u| u.as_deref().unwrap_or("none"));
+                let message = format!("the unit of {} changed from {first} to {then}", self.name);
+                Err(Caveat::new(CaveatKind::Unit, message))
+            }
+        };
+        self.values = Values::Runs(runs);
+        outcome
+    }
+
+    /// Beside other processes, a summary counts as one run and text as a failed one.
+    fn take_runs(&mut self) -> Vec<Vec<f64>> {
+        match &mut self.values {
+            Values::Runs(runs) => std::mem::take(runs),
+            Values::Summary(summary) => vec![vec![summary.centre]],
+            Values::Text(_) => vec![Vec::new()],
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! iron's whole job as a library: find the baseline, measure, confirm, decide.

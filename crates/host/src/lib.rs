@@ -1,0 +1,1 @@
+//! Tells what a benchmark machine is, and what disturbs it now.

@@ -1,0 +1,1 @@
+//! Reads the output of benchmark tools into iron's envelope.

@@ -1,0 +1,3 @@
+//! The `iron` binary.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Renders iron's findings as a table, JSON, Markdown or HTML.

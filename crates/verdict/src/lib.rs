@@ -1,0 +1,1 @@
+//! Decides whether benchmark results moved: row matching, statistics and noise floors.
