@@ -1,1 +1,4 @@
 //! Renders iron's findings as a table, JSON, Markdown or HTML.
+
+pub mod catalog;
+pub mod pareto;

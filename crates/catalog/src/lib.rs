@@ -1,0 +1,1 @@
+//! A catalog of many people's results.

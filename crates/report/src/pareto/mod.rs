@@ -1,0 +1,1 @@
+//! Renders many runs side by side.

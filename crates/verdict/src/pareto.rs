@@ -1,0 +1,1 @@
+//! Which of many runs no other run beats.
