@@ -1,0 +1,97 @@
+//! Two envelopes into one comparison.
+
+use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope};
+
+use crate::comparison::REPORT_VERSION;
+use crate::judge::Judge;
+use crate::matching::{Match, match_results};
+use crate::stats::paired::Look;
+use crate::{Comparison, Gate, Options, context, reference, result};
+
+/// Judges every metric of `candidate` against `baseline`.
+pub fn compare(baseline: &Envelope, candidate: &Envelope, options: &Options) -> Comparison {
+    compare_at(Look::Last, [baseline, candidate], options)
+}
+
+/// Judges live pairs that are still being measured, by the stricter rules that make it safe to
+/// stop early. It is meant for the numbers of pairs that [`looks`](crate::looks) gives.
+/// A row that is not inconclusive here is settled: [`compare`] gives it the same verdict.
+pub fn compare_so_far(baseline: &Envelope, candidate: &Envelope, options: &Options) -> Comparison {
+    compare_at(Look::Interim, [baseline, candidate], options)
+}
+
+fn compare_at(look: Look, envelopes: [&Envelope; 2], options: &Options) -> Comparison {
+    let [baseline, candidate] = envelopes;
+    let sides = envelopes.map(|envelope| envelope.results.as_slice());
+    let matches = match_results(sides);
+    let results =
+        |found: &Match| [0, 1].map(|side| found.positions[side].map(|at| &sides[side][at]));
+
+    let (reference_floor, floor_warning) =
+        reference::noise_floor(&matches, sides, options.tolerance_of(None))
+            .filter(|_| options.noise_floor.is_none())
+            .unzip();
+    let family: usize =
+        matches.iter().map(|found| result::tested_rows(found, results(found), options)).sum();
+    let shards = candidate.shard.map_or(1, |shard| shard.count as usize);
+    let mut judge = Judge::new(options, look, reference_floor, family * shards);
+
+    let context_differences = context::differences(envelopes);
+    let warnings =
+        floor_warning.into_iter().chain(context::warnings(&context_differences)).collect();
+    let widest =
+        |found| results(found).iter().flatten().map(|b| b.metrics.len()).max().unwrap_or(0);
+    let mut comparison = Comparison {
+        schema_version: REPORT_VERSION,
+        gate: Gate::Pass,
+        baseline_path: String::new(),
+        candidate_path: String::new(),
+        baseline_source: baseline.into(),
+        candidate_source: candidate.into(),
+        shard: candidate.shard,
+        context_match: context::matching(envelopes),
+        context_differences,
+        reference_floor,
+        metrics: Vec::with_capacity(matches.iter().map(widest).sum()),
+        warnings,
+    };
+    let mut unimplemented = 0;
+    for found in matches {
+        let results = results(&found);
+        if results.iter().flatten().all(|result| is_absent(result)) {
+            unimplemented += 1;
+        } else {
+            result::add_rows(&found, results, &mut judge, &mut comparison);
+        }
+    }
+    if unimplemented > 0 {
+        let message =
+            format!("benchmarks skipped or not implemented on either side: {unimplemented}");
+        comparison.warn(CaveatKind::Skipped, message);
+    }
+    pass_on_caveats(envelopes, &mut comparison);
+    comparison.conclude();
+    comparison
+}
+
+fn is_absent(result: &Benchmark) -> bool {
+    result.unimplemented && result.failure().is_none()
+}
+
+fn pass_on_caveats([baseline, candidate]: [&Envelope; 2], comparison: &mut Comparison) {
+    for (side, envelope, other) in
+        [("baseline", baseline, candidate), ("candidate", candidate, baseline)]
+    {
+        for caveat in &envelope.caveats {
+            let Caveat { kind, message, .. } = caveat;
+            if other.caveats.contains(caveat) {
+                comparison.warn(*kind, message);
+            } else {
+                comparison.warn(*kind, format!("{side}: {message}"));
+            }
+        }
+        if envelope.dirty {
+            comparison.warn(CaveatKind::Dirty, format!("the {side} had uncommitted changes"));
+        }
+    }
+}

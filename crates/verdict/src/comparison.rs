@@ -1,0 +1,145 @@
+use std::collections::BTreeMap;
+
+use iron_envelope::{Caveat, CaveatKind, Envelope, MergeError, Shard};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{ContextMatch, Row, Sides, Verdict};
+
+pub(crate) const REPORT_VERSION: u32 = 1;
+
+/// The verdicts on two captures. It is also the JSON report.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The version of the report's format.
+    pub schema_version: u32,
+    /// The conclusion for the whole suite.
+    pub gate: Gate,
+    /// Where the baseline came from.
+    pub baseline_path: String,
+    /// Where the candidate came from.
+    pub candidate_path: String,
+    /// What is known of the baseline's capture.
+    pub baseline_source: Source,
+    /// What is known of the candidate's capture.
+    pub candidate_source: Source,
+    /// Which part of a split suite this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Whether the two sides measured the same thing on the same hardware.
+    pub context_match: ContextMatch,
+    /// Every fact of the context in which the sides differ.
+    pub context_differences: BTreeMap<String, Sides>,
+    /// The noise floor that the movement of reference implementations showed.
+    pub reference_floor: Option<f64>,
+    /// One row for each metric: hot rows first, then the worst.
+    pub metrics: Vec<Row>,
+    /// What a reader should know about the whole comparison.
+    pub warnings: Vec<Caveat>,
+}
+
+/// The conclusion for a whole suite.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    /// No row that gates regressed, failed or is inconclusive.
+    Pass,
+    /// A row that gates regressed or failed.
+    Fail,
+    /// Nothing failed, but a row that gates is inconclusive.
+    Undecided,
+}
+
+/// Where and when a capture was made.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Source {
+    /// The chip.
+    pub device: Option<String>,
+    /// The operating system.
+    pub os: Option<String>,
+    /// The commit that was measured.
+    pub git_sha: Option<String>,
+    /// The tree had changes that the commit lacks.
+    pub dirty: bool,
+    /// When it was measured, in RFC 3339.
+    #[schemars(with = "Option<String>")]
+    pub timestamp: Option<Timestamp>,
+}
+
+impl From<&Envelope> for Source {
+    fn from(envelope: &Envelope) -> Self {
+        Self {
+            device: envelope.device.clone(),
+            os: envelope.context.get(iron_envelope::context::OS).cloned(),
+            git_sha: envelope.git_sha.clone(),
+            dirty: envelope.dirty,
+            timestamp: envelope.timestamp,
+        }
+    }
+}
+
+impl Comparison {
+    /// Whether a row that gates has this verdict.
+    pub fn gates_on(&self, verdict: Verdict) -> bool {
+        self.metrics.iter().any(|row| row.gates && row.verdict == verdict)
+    }
+
+    /// Whether any row is on both sides. If none is, a pass means nothing.
+    pub fn has_common_rows(&self) -> bool {
+        self.metrics.iter().any(|row| row.baseline.is_some() && row.candidate.is_some())
+    }
+
+    /// Adds a warning, unless it is there already.
+    pub fn warn(&mut self, kind: CaveatKind, message: impl Into<String>) {
+        Caveat::new(kind, message).add_to(&mut self.warnings);
+    }
+
+    /// Puts the rows in order and decides the gate, after rows have been changed.
+    pub fn conclude(&mut self) {
+        // Sorting the rows in place by a total order spares a large suite a second copy.
+        self.metrics.sort_unstable_by(|a, b| {
+            a.worst_first(b)
+                .then(a.positions.cmp(&b.positions))
+                .then_with(|| (&a.benchmark, &a.name).cmp(&(&b.benchmark, &b.name)))
+        });
+        self.gate = if self.gates_on(Verdict::Regression) || self.gates_on(Verdict::Failed) {
+            Gate::Fail
+        } else if self.gates_on(Verdict::Inconclusive) {
+            Gate::Undecided
+        } else {
+            Gate::Pass
+        };
+    }
+
+    /// Joins the reports of all the shards of a suite. One report of a whole suite is kept as it is.
+    pub fn merge(mut shards: Vec<Self>) -> Result<Self, MergeError> {
+        let parts: Vec<_> = shards.iter().map(|report| report.shard).collect();
+        if parts.len() > 1 || parts.iter().any(Option::is_some) {
+            Shard::check_complete(&parts)?;
+        }
+        shards.sort_by_key(|report| report.shard.map(|shard| shard.index));
+        let mut shards = shards.into_iter();
+        let mut whole = shards.next().ok_or(MergeError::Empty)?;
+        whole.shard = None;
+        for mut part in shards {
+            let (mine, theirs) = (&whole.candidate_source, &part.candidate_source);
+            if mine.git_sha != theirs.git_sha {
+                return Err(MergeError::MixedShards);
+            }
+            if let (Some(one), Some(other)) = (&mine.device, &theirs.device)
+                && one != other
+            {
+                let message = format!("the shards ran on different chips: {one} and {other}");
+                whole.warn(CaveatKind::Context, message);
+            }
+            whole.metrics.append(&mut part.metrics);
+            whole.context_differences.append(&mut part.context_differences);
+            part.warnings.into_iter().for_each(|warning| warning.add_to(&mut whole.warnings));
+        }
+        whole.conclude();
+        Ok(whole)
+    }
+}

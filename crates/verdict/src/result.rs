@@ -1,0 +1,215 @@
+//! The rows of one benchmark: what can be compared at all, and how its metrics bear on each other.
+
+use std::collections::HashMap;
+
+use iron_envelope::{Benchmark, Caveat, CaveatKind, Metric, Values};
+
+use crate::judge::{self, Judge};
+use crate::matching::Match;
+use crate::{Comparison, Options, Row, Verdict};
+
+/// The name of the row of a benchmark that has no figures to show.
+const WHOLE_RUN: &str = "run";
+
+/// Metrics that count the work that got done.
+const COMPLETION: [&str; 2] = ["ok_rate", "completed"];
+
+type Both<'a, T> = [Option<&'a T>; 2];
+
+pub(crate) fn are_paired(old: &Benchmark, new: &Benchmark) -> bool {
+    matches!((&old.pairing, &new.pairing), (Some(a), Some(b)) if a.id == b.id && a.order == b.order)
+}
+
+/// How many of this benchmark's rows could raise a false alarm.
+pub(crate) fn tested_rows(found: &Match, results: Both<'_, Benchmark>, options: &Options) -> usize {
+    let is_tested = |metrics: &Both<'_, Metric>| {
+        let [Some(old), Some(new)] = *metrics else { return false };
+        let names = names(found, results, &new.name);
+        options.selects(&names)
+            && judge::stored_basis(old, new).has_posterior()
+            && options.direction_in(&names, new).is_some()
+    };
+    metric_pairs(results).into_iter().filter(is_tested).count()
+}
+
+pub(crate) fn add_rows(
+    found: &Match,
+    results: Both<'_, Benchmark>,
+    judge: &mut Judge<'_>,
+    comparison: &mut Comparison,
+) {
+    let options = judge.options;
+    let (ruling, caveats) = ruling(found, results);
+    let pairing = match results {
+        [Some(old), Some(new)] if are_paired(old, new) => new.pairing.as_deref(),
+        _ => None,
+    };
+    let mut pairs = metric_pairs(results);
+    pairs.retain(|metrics| !is_text_only(&found.label, *metrics, comparison));
+    if pairs.is_empty()
+        && (ruling.is_some() || results.iter().flatten().any(|r| !r.checks.is_empty()))
+    {
+        pairs.push([None, None]);
+    }
+
+    let first = comparison.metrics.len();
+    for metrics in pairs {
+        let shown = metrics[1].or(metrics[0]);
+        let mut row = Row::new(&found.label, shown.map_or(WHOLE_RUN, |metric| &metric.name));
+        let names = names(found, results, shown.map_or(WHOLE_RUN, |metric| &metric.name));
+        let better = metrics.iter().flatten().rev().find_map(|m| options.direction_in(&names, m));
+        row.direction = better.into();
+        row.hot = options.hot.finds(&names);
+        row.positions = found.positions.map(|position| position.map(|at| at as u32));
+        row.params = results[1].or(results[0]).map(|r| r.params.clone()).unwrap_or_default();
+        match ruling {
+            Some(verdict) => {
+                judge::describe(&mut row, metrics);
+                row.verdict = verdict;
+            }
+            None if shown.is_none() => row.verdict = Verdict::NoChange,
+            None => judge.judge(&mut row, metrics, pairing),
+        }
+        caveats.iter().for_each(|caveat| row.warn(caveat.kind, &caveat.message));
+        if options.accept.closest(&names).is_some() {
+            row.gates = false;
+            row.warn(CaveatKind::NotGating, "accepted as an intended change");
+        }
+        comparison.metrics.push(row);
+    }
+
+    // The filter comes last, so that it cannot change the verdict of a row that it keeps.
+    let rows = &mut comparison.metrics[first..];
+    excuse_cpu_time(rows);
+    doubt_gains_from_lost_work(rows);
+    let is_left_out = |row: &mut Row| !options.selects(&names(found, results, &row.name));
+    comparison.metrics.extract_if(first.., is_left_out).for_each(drop);
+}
+
+fn names<'a>(found: &'a Match, results: Both<'a, Benchmark>, metric: &'a str) -> [&'a str; 3] {
+    [&found.label, results[1].or(results[0]).map_or("", |result| &result.name), metric]
+}
+
+/// The metrics that are to be compared, matched by name, in the baseline's order.
+fn metric_pairs(results: Both<'_, Benchmark>) -> Vec<Both<'_, Metric>> {
+    let [old, new] = results.map(|result| result.map_or(&[][..], |result| &result.metrics));
+    let mut pairs: Vec<Both<'_, Metric>> = Vec::with_capacity(old.len());
+    if old.iter().map(|m| &m.name).eq(new.iter().map(|m| &m.name)) {
+        pairs.extend(old.iter().zip(new).map(|(old, new)| [Some(old), Some(new)]));
+    } else {
+        let mut unmatched: HashMap<&str, &Metric> =
+            new.iter().map(|m| (m.name.as_str(), m)).collect();
+        pairs.extend(old.iter().map(|old| [Some(old), unmatched.remove(old.name.as_str())]));
+        let added = new.iter().filter(|new| unmatched.contains_key(new.name.as_str()));
+        pairs.extend(added.map(|new| [None, Some(new)]));
+    }
+    pairs.retain(|[old, new]| !new.or(*old).is_some_and(|metric| metric.info));
+    pairs
+}
+
+/// Text has no verdict, so it gets no row; but a change in it may explain the rows.
+fn is_text_only(label: &str, metrics: Both<'_, Metric>, comparison: &mut Comparison) -> bool {
+    match metrics.map(|metric| metric.map(|metric| (&metric.name, &metric.values))) {
+        [Some((name, Values::Text(old))), Some((_, Values::Text(new)))] => {
+            if old != new {
+                comparison
+                    .warn(CaveatKind::Context, format!("{label}: {name} differs: {old} → {new}"));
+            }
+            true
+        }
+        [Some((_, Values::Text(_))), None] | [None, Some((_, Values::Text(_)))] => true,
+        _ => false,
+    }
+}
+
+/// The verdict that holds for all of a benchmark's metrics whatever their values, if there is
+/// one, and the caveats that they all share.
+fn ruling(found: &Match, [old, new]: Both<'_, Benchmark>) -> (Option<Verdict>, Vec<Caveat>) {
+    let mut caveats: Vec<Caveat> = found.unpaired.iter().cloned().collect();
+    caveats.extend(new.iter().flat_map(|new| new.caveats.iter().cloned()));
+    for caveat in old.iter().flat_map(|old| &old.caveats) {
+        if !caveats.contains(caveat) {
+            caveats.push(Caveat::new(caveat.kind, format!("baseline: {}", caveat.message)));
+        }
+    }
+    let mut explain = |kind, message: String| caveats.push(Caveat::new(kind, message));
+    let is_ambiguous = found.unpaired.as_ref().is_some_and(|c| c.kind == CaveatKind::AmbiguousKey);
+
+    let verdict = match (old, new) {
+        (_, Some(new)) if new.failure().is_some() => {
+            explain_failure(new).for_each(|message| explain(CaveatKind::Failure, message));
+            Some(Verdict::Failed)
+        }
+        _ if is_ambiguous && !new.is_some_and(Benchmark::has_failed) => Some(Verdict::Unknown),
+        (_, None) => Some(Verdict::Missing),
+        (_, Some(new)) if new.unimplemented => Some(Verdict::Missing),
+        (None, Some(new)) => (!new.has_failed()).then_some(Verdict::New),
+        (Some(old), Some(new)) if old.unimplemented || old.failure().is_some() => {
+            explain(CaveatKind::Failure, "the baseline has no valid figure for it".into());
+            Some(if new.has_failed() { Verdict::Failed } else { Verdict::New })
+        }
+        (Some(old), Some(new)) if matches!((&old.workload, &new.workload), (Some(a), Some(b)) if a != b) =>
+        {
+            let message = "not compared, because its command, environment or params have changed \
+                           since the baseline was measured";
+            explain(CaveatKind::Workload, message.into());
+            Some(if new.has_failed() { Verdict::Failed } else { Verdict::Unknown })
+        }
+        (Some(old), Some(new)) => {
+            let mut verdict = None;
+            for (name, expected) in &old.checks {
+                match new.checks.get(name) {
+                    Some(found) if found == expected => {}
+                    Some(found) => {
+                        let message = format!("check {name} differs: {expected} → {found}");
+                        explain(CaveatKind::Check, message);
+                        verdict = Some(Verdict::Failed);
+                    }
+                    None => {
+                        explain(CaveatKind::Check, format!("the candidate has no check {name}"))
+                    }
+                }
+            }
+            verdict
+        }
+    };
+    (verdict, caveats)
+}
+
+/// What is known of a failure beyond the result's own caveats.
+pub(crate) fn explain_failure(result: &Benchmark) -> impl Iterator<Item = String> {
+    let is_reason =
+        |caveat: &Caveat| matches!(caveat.kind, CaveatKind::Failure | CaveatKind::Check);
+    let kind = result.failure().filter(|_| !result.caveats.iter().any(is_reason));
+    let output = result.failure_output.iter().filter(|output| !output.is_empty());
+    (kind.map(|failure| failure.to_string()).into_iter())
+        .chain(output.map(|output| format!("its output ends:\n{output}")))
+}
+
+/// Spending more processor time to finish sooner is what parallel code is for.
+fn excuse_cpu_time(rows: &mut [Row]) {
+    if rows.iter().any(|row| row.name == "wall_time" && row.verdict == Verdict::Improvement) {
+        for row in rows.iter_mut().filter(|row| row.name == "cpu_time") {
+            if matches!(row.verdict, Verdict::Regression | Verdict::Inconclusive) {
+                row.gates = false;
+                row.warn(CaveatKind::NotGating, "it does not gate, because wall time improved");
+            }
+        }
+    }
+}
+
+/// A server that drops requests answers the rest sooner.
+fn doubt_gains_from_lost_work(rows: &mut [Row]) {
+    let fell = |row: &Row| {
+        COMPLETION.contains(&row.name.as_str()) && row.delta_abs.is_some_and(|delta| delta < 0.0)
+    };
+    if rows.iter().any(|row| fell(row) && row.verdict == Verdict::Regression) {
+        for row in rows.iter_mut().filter(|row| row.verdict == Verdict::Improvement) {
+            row.verdict = Verdict::Inconclusive;
+            row.warn(
+                CaveatKind::Incomplete,
+                "not called an improvement, because fewer requests completed",
+            );
+        }
+    }
+}

@@ -1,0 +1,218 @@
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use iron_envelope::{Better, Caveat, CaveatKind};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What iron concludes about one metric. The variants are ordered worst first.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The candidate crashed, gave no finite value, or broke a check.
+    Failed,
+    /// Shown to be worse by more than the band.
+    Regression,
+    /// The evidence cannot tell.
+    Inconclusive,
+    /// Only in the baseline.
+    Missing,
+    /// No verdict: the direction is not known, or the two sides cannot be compared.
+    Unknown,
+    /// Only in the candidate, or failed in the baseline.
+    New,
+    /// Shown to be inside the band.
+    NoChange,
+    /// Shown to be better by more than the band.
+    Improvement,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Failed => "failed",
+            Self::Regression => "regression",
+            Self::Inconclusive => "inconclusive",
+            Self::Missing => "missing",
+            Self::Unknown => "unknown",
+            Self::New => "new",
+            Self::NoChange => "no_change",
+            Self::Improvement => "improvement",
+        })
+    }
+}
+
+/// What a verdict rests on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Basis {
+    /// One value a side.
+    Point,
+    /// A deterministic count.
+    Count,
+    /// The samples of one process a side.
+    Samples,
+    /// Several processes.
+    Runs,
+    /// Live pairs in random order.
+    Paired,
+}
+
+impl Basis {
+    /// Whether the verdict comes from a posterior, and so could be a false alarm.
+    pub fn has_posterior(self) -> bool {
+        matches!(self, Self::Samples | Self::Runs | Self::Paired)
+    }
+}
+
+/// Which way is better for a row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    /// Less is better.
+    Lower,
+    /// More is better.
+    Higher,
+    /// Neither the file nor the policy says.
+    Unknown,
+}
+
+impl From<Option<Better>> for Direction {
+    fn from(better: Option<Better>) -> Self {
+        match better {
+            Some(Better::Lower) => Self::Lower,
+            Some(Better::Higher) => Self::Higher,
+            None => Self::Unknown,
+        }
+    }
+}
+
+/// How the posterior falls against the band. The three add up to one.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Probabilities {
+    /// Beyond the band, on the good side.
+    pub better: f64,
+    /// Inside the band.
+    pub equivalent: f64,
+    /// Beyond the band, on the bad side.
+    pub worse: f64,
+}
+
+/// One metric of one benchmark, on both sides. Relative figures are fractions of the baseline.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Row {
+    /// The benchmark's label, unique to a result even where keys repeat.
+    pub benchmark: String,
+    /// The metric's name.
+    pub name: String,
+    /// The unit of both sides: the baseline's, to which the candidate was converted.
+    pub unit: Option<String>,
+    /// The baseline's median.
+    pub baseline: Option<f64>,
+    /// The candidate's median.
+    pub candidate: Option<f64>,
+    /// The change. For live pairs it is estimated from the pairs, not from the two medians.
+    pub delta_abs: Option<f64>,
+    /// The relative change. Null from a baseline of zero.
+    pub delta_rel: Option<f64>,
+    /// The conclusion.
+    pub verdict: Verdict,
+    /// Whether the verdict counts towards the gate.
+    pub gates: bool,
+    /// Whether it is one of the rows that matter most.
+    pub hot: bool,
+    /// Which way is better.
+    pub direction: Direction,
+    /// The size of the work.
+    pub params: BTreeMap<String, String>,
+    /// What the verdict rests on. Null where there was nothing to compare.
+    pub basis: Option<Basis>,
+    /// The central 90% of the posterior of the relative change.
+    pub interval: Option<[f64; 2]>,
+    /// The relative change within which the sides are practically the same.
+    pub band: Option<f64>,
+    /// The noise floor that was applied, measured or assumed.
+    pub noise_floor: Option<f64>,
+    /// How the posterior falls against the band.
+    pub probabilities: Option<Probabilities>,
+    /// The smallest relative change that this data could have shown.
+    pub detectable: Option<f64>,
+    /// About how many runs a side would settle an inconclusive row.
+    pub runs_needed: Option<usize>,
+    /// How many processes each side had.
+    pub run_counts: [usize; 2],
+    /// Each side's values in the order measured: one for each process, or, where it had only one
+    /// process, that one's samples.
+    pub values: [Vec<f64>; 2],
+    /// What a reader should know about this row.
+    pub caveats: Vec<Caveat>,
+    /// Where the benchmark stands in the baseline's results and in the candidate's.
+    #[serde(skip)]
+    pub positions: [Option<u32>; 2],
+}
+
+impl Row {
+    pub(crate) fn new(benchmark: &str, name: &str) -> Self {
+        Self {
+            benchmark: benchmark.to_owned(),
+            name: name.to_owned(),
+            unit: None,
+            baseline: None,
+            candidate: None,
+            delta_abs: None,
+            delta_rel: None,
+            verdict: Verdict::Unknown,
+            gates: true,
+            hot: false,
+            direction: Direction::Unknown,
+            params: BTreeMap::new(),
+            basis: None,
+            interval: None,
+            band: None,
+            noise_floor: None,
+            probabilities: None,
+            detectable: None,
+            runs_needed: None,
+            run_counts: [0, 0],
+            values: Default::default(),
+            caveats: Vec::new(),
+            positions: [None, None],
+        }
+    }
+
+    pub(crate) fn warn(&mut self, kind: CaveatKind, message: impl Into<String>) {
+        // Most rows have one caveat, and a large suite has many rows.
+        self.caveats.reserve_exact(1);
+        Caveat::new(kind, message).add_to(&mut self.caveats);
+    }
+
+    /// How much worse the candidate is, as a log ratio, so that rates and times rank alike.
+    /// Negative where it is better; by size alone where the direction is not known.
+    pub fn severity(&self) -> f64 {
+        let change = match (self.delta_rel, self.delta_abs) {
+            (Some(relative), _) => relative.max(-1.0).ln_1p(),
+            (None, Some(absolute)) if absolute != 0.0 => f64::INFINITY.copysign(absolute),
+            _ => 0.0,
+        };
+        // Adding zero turns -0 into 0, which a total order would tell apart.
+        match self.direction {
+            Direction::Lower => change + 0.0,
+            Direction::Higher => -change + 0.0,
+            Direction::Unknown => change.abs(),
+        }
+    }
+
+    /// Hot rows first, then the worst verdict, then the largest loss.
+    pub(crate) fn worst_first(&self, other: &Self) -> Ordering {
+        (other.hot.cmp(&self.hot))
+            .then(self.verdict.cmp(&other.verdict))
+            .then_with(|| other.severity().total_cmp(&self.severity()))
+    }
+}

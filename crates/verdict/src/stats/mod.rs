@@ -1,0 +1,161 @@
+//! The statistics. Everything here is in terms of the *effect*: candidate minus baseline, on a
+//! scale on which relative changes add up.
+
+pub(crate) mod paired;
+mod posterior;
+mod sign_flip;
+pub(crate) mod stored;
+mod tables;
+
+use std::fmt;
+
+use iron_envelope::median;
+pub(crate) use posterior::Posterior;
+pub(crate) use tables::Tables;
+
+/// How values become effects.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Scale {
+    /// Logarithms, so that rates and times behave alike.
+    Log,
+    /// For zeros and negative values: differences, in units of the baseline's size, which is this.
+    /// From a baseline of zero they stay absolute.
+    Linear(f64),
+}
+
+impl Scale {
+    pub(crate) fn fitting(values: &[Vec<f64>; 2]) -> Self {
+        if values.iter().flatten().all(|&value| value > 0.0) {
+            Self::Log
+        } else {
+            Self::Linear(median(&values[0]).unwrap_or(0.0).abs())
+        }
+    }
+
+    pub(crate) fn of(self, value: f64) -> f64 {
+        match self {
+            Self::Log => value.ln(),
+            Self::Linear(0.0) => value,
+            Self::Linear(size) => value / size,
+        }
+    }
+
+    /// An effect as a fraction of the baseline, where there is such a thing.
+    pub(crate) fn relative(self, effect: f64) -> Option<f64> {
+        let fraction = match self {
+            Self::Log => effect.exp_m1(),
+            Self::Linear(0.0) => return None,
+            Self::Linear(_) => effect,
+        };
+        fraction.is_finite().then_some(fraction)
+    }
+}
+
+/// The region of practical equivalence, as effects.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Band {
+    pub lower: f64,
+    pub upper: f64,
+}
+
+impl Band {
+    /// At least `width` as a fraction of `baseline`, and at least `resolution` in its unit.
+    pub(crate) fn new(scale: Scale, width: f64, resolution: f64, baseline: f64) -> Self {
+        let (down, up) = match scale {
+            Scale::Log => {
+                let (edge, step) = (width.ln_1p(), resolution / baseline);
+                (edge.max(-(-step.min(1.0)).ln_1p()), edge.max(step.ln_1p()))
+            }
+            Scale::Linear(0.0) => (resolution, resolution),
+            Scale::Linear(size) => (width.max(resolution / size), width.max(resolution / size)),
+        };
+        Self { lower: -down, upper: up }
+    }
+
+    /// The distance from zero to the edge on the side where `effect` lies.
+    fn edge_towards(self, effect: f64) -> f64 {
+        if effect < 0.0 { -self.lower } else { self.upper }
+    }
+}
+
+/// Where the effect was shown to lie.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shift {
+    Up,
+    Down,
+    Inside,
+    Unclear,
+}
+
+/// What a rule concludes.
+pub(crate) struct Assessment {
+    pub posterior: Posterior,
+    pub shift: Shift,
+    /// The smallest effect that would have been called a change.
+    pub detectable: f64,
+    /// It has meaning only where the shift is unclear.
+    pub remedy: Remedy,
+    /// The plain mean, where that alone kept the effect from being called inside the band.
+    pub uneven_mean: Option<f64>,
+}
+
+/// What would settle an unclear row, if its estimate held.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    Runs(usize),
+    Pairs(usize),
+    /// No number of stored runs outweighs the noise between captures.
+    PairsInstead(usize),
+}
+
+/// Beyond this, an estimate of the runs needed is no longer advice.
+const MOST_RUNS: usize = 1000;
+
+impl Remedy {
+    pub(crate) fn runs(self) -> usize {
+        let (Self::Runs(runs) | Self::Pairs(runs) | Self::PairsInstead(runs)) = self;
+        runs
+    }
+}
+
+impl fmt::Display for Remedy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let about = if self.runs() >= MOST_RUNS { "over" } else { "about" };
+        match self {
+            Self::Runs(runs) => write!(f, "{about} {runs} runs a side would settle it"),
+            Self::Pairs(pairs) => write!(f, "{about} {pairs} pairs would settle it"),
+            Self::PairsInstead(pairs) => {
+                write!(
+                    f,
+                    "more stored runs cannot settle it, but {about} {pairs} runs a side in live pairs would"
+                )
+            }
+        }
+    }
+}
+
+/// The first of a growing series of run counts, above `after`, that is enough.
+fn enough_runs(after: usize, is_enough: impl FnMut(&usize) -> bool) -> Option<usize> {
+    std::iter::successors(Some(after + 1), |runs| Some(runs + runs.div_ceil(6)))
+        .take_while(|&runs| runs < MOST_RUNS)
+        .find(is_enough)
+}
+
+pub(crate) fn mean(values: &[f64]) -> f64 {
+    // Summing offsets gives equal values exactly their own mean, and so no variance.
+    let first = values.first().copied().unwrap_or(0.0);
+    first + values.iter().map(|value| value - first).sum::<f64>() / values.len().max(1) as f64
+}
+
+/// The sample variance; zero for fewer than two values.
+pub(crate) fn variance(values: &[f64]) -> f64 {
+    let mean = mean(values);
+    values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
+        / (values.len().max(2) - 1) as f64
+}
+
+/// A fraction in per cent, for a sentence.
+pub(crate) fn percent(fraction: f64) -> String {
+    let decimals = usize::from(fraction.abs() < 0.0995);
+    format!("{:.decimals$}%", fraction * 100.0).replace(".0%", "%")
+}

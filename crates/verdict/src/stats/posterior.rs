@@ -1,0 +1,66 @@
+use super::tables::{self, Tables};
+use super::{Band, Shift};
+
+/// The share of the posterior that may lie on the wrong side of a claim.
+pub(super) const TAIL: f64 = 0.05;
+
+/// What is believed of the effect: a Student-t.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Posterior {
+    pub centre: f64,
+    pub error: f64,
+    pub freedom: usize,
+}
+
+impl Posterior {
+    /// The distance from the centre beyond which `tail` of the posterior lies.
+    pub(super) fn reach(self, tail: f64, tables: &mut Tables) -> f64 {
+        self.error * tables.critical(self.freedom, tail)
+    }
+
+    /// The central 90%.
+    pub(crate) fn interval(self, tables: &mut Tables) -> [f64; 2] {
+        let reach = self.reach(TAIL, tables);
+        [self.centre - reach, self.centre + reach]
+    }
+
+    /// The share of the posterior above `effect`.
+    pub(crate) fn above(self, effect: f64) -> f64 {
+        if self.error == 0.0 {
+            f64::from(self.centre > effect)
+        } else {
+            tables::upper_tail((effect - self.centre) / self.error, self.freedom)
+        }
+    }
+
+    /// Like [`Self::above`], but a certain effect of exactly this size counts.
+    pub(crate) fn at_least(self, effect: f64) -> f64 {
+        if self.error == 0.0 { f64::from(self.centre >= effect) } else { self.above(effect) }
+    }
+
+    /// Beyond the band with 95%, or inside it with less than `inside_tail` beyond each edge.
+    pub(super) fn against(self, band: Band, inside_tail: f64, tables: &mut Tables) -> Shift {
+        let [low, high] = self.interval(tables);
+        let reach = self.reach(inside_tail, tables);
+        if low > band.upper {
+            Shift::Up
+        } else if high < band.lower {
+            Shift::Down
+        } else if self.centre - reach >= band.lower && self.centre + reach <= band.upper {
+            Shift::Inside
+        } else {
+            Shift::Unclear
+        }
+    }
+
+    /// The smallest centre that would be beyond the band, and differ from zero at `alpha`.
+    pub(super) fn detectable(self, edge: f64, alpha: f64, tables: &mut Tables) -> f64 {
+        (edge + self.reach(TAIL, tables)).max(self.reach(alpha, tables))
+    }
+
+    /// Whether this would be called a change, or inside the band.
+    pub(super) fn is_settled(self, band: Band, alpha: f64, tables: &mut Tables) -> bool {
+        self.centre.abs() > self.detectable(band.edge_towards(self.centre), alpha, tables)
+            || self.against(band, TAIL, tables) == Shift::Inside
+    }
+}

@@ -1,0 +1,129 @@
+//! The rule for two captures that were made at different times.
+
+use iron_envelope::{Metric, Values, median};
+
+use super::posterior::TAIL;
+use super::{Assessment, Band, MOST_RUNS, Posterior, Remedy, Scale, Shift, Tables};
+use super::{enough_runs, paired, variance};
+
+/// The chance of a false alarm that a whole suite is allowed.
+const SUITE_ALPHA: f64 = 0.05;
+
+/// Two captures differ by more than their runs suggest. The floor bounds 95% of the whole
+/// difference, which makes its deviation half the floor; most of that is between captures.
+const BETWEEN_CAPTURES: f64 = 0.4;
+
+/// That deviation is assumed or roughly measured, so it is not treated as exact.
+const BETWEEN_FREEDOM: f64 = 30.0;
+
+/// With fewer values, the bootstrap of a median is both too sure and too coarse.
+const ENOUGH_TO_RESAMPLE: usize = 10;
+
+/// The fewest samples from which a tool would print a deviation without their count.
+const UNSTATED_COUNT: usize = 3;
+
+/// One side's values on the scale.
+pub(crate) struct Side {
+    centre: f64,
+    count: usize,
+    variance: f64,
+    /// Empty where only a summary was kept.
+    sorted: Vec<f64>,
+}
+
+impl Side {
+    /// Where the process is the unit, a side with one process has one value, however many samples.
+    pub(crate) fn new(metric: &Metric, values: &[f64], by_process: bool, scale: Scale) -> Self {
+        let mut sorted: Vec<f64> = values.iter().map(|&value| scale.of(value)).collect();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let centre = scale.of(median(values).unwrap_or(0.0));
+        let lone = Self { centre, count: 1, variance: 0.0, sorted: Vec::new() };
+        match &metric.values {
+            Values::Summary(summary) if summary.processes == by_process => {
+                let deviation = match scale {
+                    Scale::Log => summary.deviation / summary.centre,
+                    Scale::Linear(_) => scale.of(summary.deviation),
+                };
+                let count =
+                    summary.count.map_or(UNSTATED_COUNT, |count| count.clamp(1, 1 << 30) as usize);
+                Self { count, variance: deviation.powi(2), ..lone }
+            }
+            Values::Runs(runs) if (runs.len() > 1) == by_process => {
+                Self { centre, count: sorted.len(), variance: variance(&sorted), sorted }
+            }
+            _ => lone,
+        }
+    }
+
+    /// The variance of the median's bootstrap distribution, which has a closed form.
+    fn bootstrap_variance(&self, tables: &mut Tables) -> f64 {
+        let weights = tables.median_weights(self.sorted.len());
+        let moment = |power| -> f64 {
+            let offsets =
+                self.sorted.iter().map(|value| (value - self.sorted[self.count / 2]).powi(power));
+            offsets.zip(weights).map(|(offset, weight)| offset * weight).sum()
+        };
+        (moment(2) - moment(1).powi(2)).max(0.0)
+    }
+}
+
+pub(crate) struct Evidence {
+    pub sides: [Side; 2],
+    pub floor: f64,
+    pub band: Band,
+    pub rows: usize,
+}
+
+/// `live_band` is the narrower band that live pairs would be held to.
+pub(crate) fn assess(evidence: &Evidence, live_band: Band, tables: &mut Tables) -> Assessment {
+    let Evidence { sides: [old, new], floor, band, rows } = evidence;
+    let alpha = SUITE_ALPHA / *rows as f64;
+    let (within, freedom) = sampling_variance(old, new, tables);
+    let between = (BETWEEN_CAPTURES * floor.ln_1p()).powi(2);
+    let centre = new.centre - old.centre;
+    let posterior = combine(centre, within, freedom, between);
+
+    let shift = match posterior.against(*band, TAIL, tables) {
+        Shift::Up | Shift::Down if centre.abs() <= posterior.reach(alpha, tables) => Shift::Unclear,
+        shift => shift,
+    };
+    let mut remedy = Remedy::Runs(0);
+    if shift == Shift::Unclear {
+        // The variance of the difference that one run a side would give.
+        let one_run = within * 2.0 / (1.0 / old.count as f64 + 1.0 / new.count as f64);
+        let is_enough = |&runs: &usize| {
+            let runs = runs as f64;
+            combine(centre, one_run / runs, 2.0 * runs - 2.0, between)
+                .is_settled(*band, alpha, tables)
+        };
+        remedy = match enough_runs(old.count.min(new.count).min(MOST_RUNS), is_enough) {
+            Some(runs) => Remedy::Runs(runs),
+            None => Remedy::PairsInstead(paired::pairs_needed(
+                centre, one_run, 0, live_band, *rows, tables,
+            )),
+        };
+    }
+    let detectable = posterior.detectable(band.upper, alpha, tables);
+    Assessment { posterior, shift, detectable, remedy, uneven_mean: None }
+}
+
+/// The variance of the difference of the centres that the values themselves show, and its
+/// degrees of freedom.
+fn sampling_variance(old: &Side, new: &Side, tables: &mut Tables) -> (f64, f64) {
+    let [a, b] = [old.count as f64, new.count as f64];
+    if old.sorted.len().min(new.sorted.len()) >= ENOUGH_TO_RESAMPLE {
+        // A median's variance rests on the values near it, which are about half of them.
+        return (old.bootstrap_variance(tables) + new.bootstrap_variance(tables), (a + b) / 2.0);
+    }
+    let freedom = (a + b - 2.0).max(1.0);
+    let pooled = ((a - 1.0) * old.variance + (b - 1.0) * new.variance) / freedom;
+    (pooled * (1.0 / a + 1.0 / b), freedom)
+}
+
+/// Adds the two variances, with Satterthwaite's degrees of freedom.
+fn combine(centre: f64, within: f64, freedom: f64, between: f64) -> Posterior {
+    let total = within + between;
+    let share = if total > 0.0 { within / total } else { 1.0 };
+    let freedom = (share.powi(2) / freedom + (1.0 - share).powi(2) / BETWEEN_FREEDOM).recip();
+    Posterior { centre, error: total.sqrt(), freedom: freedom.round() as usize }
+}
