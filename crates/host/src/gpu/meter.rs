@@ -1,0 +1,200 @@
+//! Energy, power, clocks and temperature over one run.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use iron_envelope::{Better, Caveat, CaveatKind, Metric, median};
+
+use super::{Gpu, Sample};
+use crate::Error;
+
+/// About how often the driver updates its energy counter and power sensor. Asking more often
+/// gives the same values again.
+const SENSOR_PERIOD: Duration = Duration::from_millis(100);
+/// Ten updates, so that the one cut off at the end is at most a tenth of the run.
+const SHORTEST_RUN: Duration = Duration::from_secs(1);
+
+/// Measures the GPU around each run. Between [`begin`](Self::begin) and [`end`](Self::end) a
+/// thread reads the card's sensors ten times a second, as peaks cannot be had afterwards.
+#[derive(Debug)]
+pub struct GpuMeter {
+    gpu: Arc<dyn Gpu>,
+    run: Option<Run>,
+}
+
+/// What the GPU did during one run.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct GpuReading {
+    /// Each holds one run of one value. A figure that cannot be had is left out.
+    pub metrics: Vec<Metric>,
+    /// Why figures are missing, and whether the card was throttled.
+    pub caveats: Vec<Caveat>,
+}
+
+#[derive(Debug)]
+struct Run {
+    energy_before: Option<u64>,
+    began: Instant,
+    /// Dropping this ends the sampler.
+    stop: mpsc::Sender<()>,
+    sampler: Option<JoinHandle<Vec<Sample>>>,
+}
+
+impl GpuMeter {
+    /// Opens the card that `CUDA_VISIBLE_DEVICES` puts first.
+    pub fn open() -> Result<Self, Error> {
+        Ok(Self { gpu: super::open()?, run: None })
+    }
+
+    /// Call this just before a run. A run that was begun and not ended is forgotten.
+    pub fn begin(&mut self) {
+        let (stop, stopped) = mpsc::channel();
+        let gpu = Arc::clone(&self.gpu);
+        let sampler = thread::Builder::new().spawn(move || {
+            let mut samples = Vec::new();
+            while stopped.recv_timeout(SENSOR_PERIOD) == Err(RecvTimeoutError::Timeout) {
+                samples.push(gpu.sample());
+            }
+            samples
+        });
+        let energy_before = self.gpu.energy_millijoules();
+        self.run = Some(Run { energy_before, began: Instant::now(), stop, sampler: sampler.ok() });
+    }
+
+    /// Call this just after the run. Without a `begin` the reading is empty.
+    pub fn end(&mut self) -> GpuReading {
+        let Some(run) = self.run.take() else { return GpuReading::default() };
+        let elapsed = run.began.elapsed();
+        let counter = run.energy_before.zip(self.gpu.energy_millijoules());
+        drop(run.stop);
+        let samples = run.sampler.and_then(|sampler| sampler.join().ok()).unwrap_or_default();
+        // A counter that stood still or was reset has measured nothing.
+        let used = counter.filter(|(before, after)| after > before).map(|(b, a)| a - b);
+        summarise(elapsed, used.map(|millijoules| millijoules as f64 / 1e3), &samples)
+    }
+}
+
+fn summarise(elapsed: Duration, counted_joules: Option<f64>, samples: &[Sample]) -> GpuReading {
+    let values = |of: fn(&Sample) -> Option<f64>| samples.iter().filter_map(of).collect::<Vec<_>>();
+    let highest = |values: Vec<f64>| values.into_iter().reduce(f64::max);
+    let mut reading = GpuReading::default();
+
+    let seconds = elapsed.as_secs_f64();
+    let powers = values(|sample| sample.power_w);
+    // Cards before Volta have no counter.
+    let sampled_joules =
+        || (!powers.is_empty()).then(|| powers.iter().sum::<f64>() / powers.len() as f64 * seconds);
+    let unavailable = |message| Caveat::new(CaveatKind::Unavailable, message);
+    match counted_joules.or_else(sampled_joules) {
+        _ if elapsed < SHORTEST_RUN => reading.caveats.push(unavailable(
+            "A run was too short for an energy or power figure: the GPU updates them only about \
+             every 100 ms. Make each run last a second or more.",
+        )),
+        None => reading.caveats.push(unavailable(
+            "This GPU reports neither energy nor power. Measure on a whole card, not a virtual \
+             one or a MIG slice, to get them.",
+        )),
+        Some(joules) => {
+            let mean = joules / seconds;
+            let peak = highest(powers).map(|peak| peak.max(mean));
+            let figures = [
+                metric("energy_joules_total", "J", Some(joules)),
+                metric("power_avg_w", "W", Some(mean)),
+                metric("power_peak_w", "W", peak),
+            ];
+            let figures = figures.into_iter().flatten();
+            reading.metrics.extend(figures.map(|metric| metric.with_better(Better::Lower)));
+        }
+    }
+
+    let conditions = [
+        metric("gpu_clock_mhz", "MHz", median(&values(|sample| sample.clock_mhz))),
+        metric("gpu_memory_clock_mhz", "MHz", median(&values(|sample| sample.memory_clock_mhz))),
+        metric("gpu_temperature_c", "°C", highest(values(|sample| sample.temperature_c))),
+    ];
+    for mut condition in conditions.into_iter().flatten() {
+        condition.info = true;
+        reading.metrics.push(condition);
+    }
+
+    let throttles: BTreeSet<_> = samples.iter().flat_map(|sample| &sample.throttles).collect();
+    reading.caveats.extend(throttles.into_iter().map(|throttle| throttle.caveat()));
+    reading
+}
+
+fn metric(name: &str, unit: &str, value: Option<f64>) -> Option<Metric> {
+    Some(Metric::from_value(name, value?).with_unit(unit))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::Ordering;
+
+    use super::*;
+    use crate::gpu::Throttle;
+    use crate::gpu::fake::FakeGpu;
+
+    fn drawing(watts: f64) -> Sample {
+        Sample { power_w: Some(watts), clock_mhz: Some(1980.0), ..Sample::default() }
+    }
+
+    fn figures(reading: &GpuReading) -> Vec<(&str, f64, bool)> {
+        reading.metrics.iter().map(|m| (m.name.as_str(), m.centre().unwrap(), m.info)).collect()
+    }
+
+    #[test]
+    fn energy_comes_from_the_counter_and_the_peak_from_samples() {
+        let samples = [drawing(100.0), drawing(450.0)];
+        let reading = summarise(Duration::from_secs(2), Some(600.0), &samples);
+        let expected = [
+            ("energy_joules_total", 600.0, false),
+            ("power_avg_w", 300.0, false),
+            ("power_peak_w", 450.0, false),
+            ("gpu_clock_mhz", 1980.0, true),
+        ];
+        assert_eq!(figures(&reading), expected);
+        assert_eq!(reading.caveats, []);
+    }
+
+    #[test]
+    fn without_a_counter_power_is_integrated() {
+        let reading = summarise(Duration::from_secs(2), None, &[drawing(100.0), drawing(300.0)]);
+        assert_eq!(figures(&reading)[0], ("energy_joules_total", 400.0, false));
+    }
+
+    #[test]
+    fn a_short_run_has_no_energy_figure() {
+        let reading = summarise(Duration::from_millis(999), Some(90.0), &[drawing(100.0)]);
+        assert_eq!(figures(&reading), [("gpu_clock_mhz", 1980.0, true)]);
+        assert!(reading.caveats[0].message.contains("too short"));
+    }
+
+    #[test]
+    fn a_card_without_sensors_gives_a_caveat_and_no_zero() {
+        let reading = summarise(Duration::from_secs(5), None, &[Sample::default()]);
+        assert_eq!(reading.metrics, []);
+        assert_eq!(reading.caveats[0].kind, CaveatKind::Unavailable);
+    }
+
+    #[test]
+    fn the_card_is_sampled_while_the_run_lasts() {
+        let gpu = FakeGpu::new();
+        *gpu.energy.lock().unwrap() = Some(5_000);
+        *gpu.state.lock().unwrap() = Sample { throttles: vec![Throttle::Heat], ..drawing(700.0) };
+        let mut meter = GpuMeter { gpu: gpu.clone(), run: None };
+        meter.begin();
+        while gpu.samples_taken.load(Ordering::SeqCst) < 11 {
+            thread::sleep(SENSOR_PERIOD);
+        }
+        *gpu.energy.lock().unwrap() = Some(255_000);
+        let reading = meter.end();
+        assert_eq!(figures(&reading)[0], ("energy_joules_total", 250.0, false));
+        assert_eq!(figures(&reading)[2], ("power_peak_w", 700.0, false));
+        assert_eq!(reading.caveats, [Throttle::Heat.caveat()]);
+        assert_eq!(meter.end(), GpuReading::default());
+    }
+}

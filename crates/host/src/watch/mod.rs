@@ -1,0 +1,133 @@
+//! What disturbs a measurement: two snapshots of the machine, and what changed between them.
+
+mod conditions;
+mod counters;
+mod presence;
+mod processes;
+mod rates;
+mod rivals;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
+mod usage;
+
+use std::collections::BTreeSet;
+use std::mem;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use iron_envelope::{Caveat, CaveatKind};
+
+use self::counters::{Counters, ThrottleFiles};
+use self::presence::Presence;
+use self::processes::{Kin, Table};
+use crate::Target;
+use crate::gpu::{self, Gpu};
+use crate::system::Root;
+
+/// Watches the machine from one lap to the next. It does nothing in between.
+///
+/// While it exists, other irons on the machine can tell that this one is measuring.
+#[derive(Debug)]
+pub struct Watch {
+    sources: Sources,
+    last: Snapshot,
+    /// Processes that were on the GPU before any benchmark was.
+    gpu_residents: BTreeSet<u32>,
+    _presence: Option<Presence>,
+}
+
+#[derive(Debug)]
+struct Sources {
+    root: Root,
+    pid: u32,
+    /// Where measuring irons announce themselves.
+    meeting_place: PathBuf,
+    throttle_files: ThrottleFiles,
+    gpu: Option<Arc<dyn Gpu>>,
+}
+
+#[derive(Debug)]
+struct Snapshot {
+    taken: Instant,
+    processes: Table,
+    counters: Counters,
+    has_other_iron: bool,
+}
+
+impl Watch {
+    /// Starts the first window. A GPU that cannot be opened is not watched.
+    pub fn start(target: Target) -> Self {
+        Self::announced(Sources::real(target))
+    }
+
+    /// What disturbed the machine since the previous lap, or the start. Call it between runs.
+    ///
+    /// `programs` are the absolute paths of the benchmarks' executables or scripts. This process
+    /// and its descendants never count as a disturbance. A window under a quarter of a second is
+    /// too short to judge rates. Figures in messages differ from lap to lap.
+    pub fn lap(&mut self, programs: &[PathBuf]) -> Vec<Caveat> {
+        let now = self.sources.snapshot(&self.last.processes);
+        let before = mem::replace(&mut self.last, now);
+        let (now, root) = (&self.last, &self.sources.root);
+
+        let mut findings = rates::findings(&before, now);
+        findings.extend(rivals::finding(root, &now.processes, programs));
+        if before.has_other_iron || now.has_other_iron {
+            let message = "Another iron was measuring on this machine. Run one at a time.";
+            findings.push(Caveat::new(CaveatKind::RivalProcess, message));
+        }
+        findings.extend(conditions::battery(root));
+        if let Some(gpu) = &self.sources.gpu {
+            findings.extend(rivals::on_gpu(&gpu.processes(), &self.gpu_residents, &now.processes));
+            findings.extend(gpu.sample().throttles.into_iter().map(gpu::Throttle::caveat));
+        }
+        findings
+    }
+
+    fn announced(sources: Sources) -> Self {
+        let presence = Presence::announce(&sources.meeting_place, sources.pid).ok();
+        Self { _presence: presence, ..Self::silent(sources) }
+    }
+
+    fn silent(sources: Sources) -> Self {
+        let gpu_residents = sources.gpu.as_ref().map(|gpu| gpu.processes()).unwrap_or_default();
+        Self { last: sources.snapshot(&Table::default()), sources, gpu_residents, _presence: None }
+    }
+}
+
+/// What would disturb a measurement now: the findings of a [`Watch`] that waits for `window`, and
+/// the settings that let the clock vary. Other irons do not see this one as measuring.
+pub fn examine(target: Target, programs: &[PathBuf], window: Duration) -> Vec<Caveat> {
+    let mut watch = Watch::silent(Sources::real(target));
+    std::thread::sleep(window);
+    let mut findings = watch.lap(programs);
+    findings.extend(conditions::clock(&watch.sources.root));
+    findings
+}
+
+impl Sources {
+    fn real(target: Target) -> Self {
+        let root = Root::real();
+        Self {
+            throttle_files: ThrottleFiles::find(&root),
+            root,
+            pid: std::process::id(),
+            meeting_place: presence::meeting_place(),
+            gpu: if target == Target::Gpu { gpu::open().ok() } else { None },
+        }
+    }
+
+    fn snapshot(&self, previous: &Table) -> Snapshot {
+        let processes = Table::read(&self.root, self.pid, previous);
+        let is_other = |&pid: &u32| {
+            pid != self.pid && processes.get(pid).is_none_or(|p| p.kin == Kin::Stranger)
+        };
+        Snapshot {
+            taken: Instant::now(),
+            counters: Counters::read(&self.root, &self.throttle_files),
+            has_other_iron: presence::measuring(&self.meeting_place).iter().any(is_other),
+            processes,
+        }
+    }
+}
