@@ -1,4 +1,4 @@
-//! iron's result file, the *envelope*: its schema, units, loading and saving.
+//! iron's result file, the *envelope*: its schema, units, loading, saving and signatures.
 //!
 //! ```
 //! use iron_envelope::{Benchmark, Better, Envelope, Metric};
@@ -22,6 +22,7 @@ mod file;
 mod layout;
 mod merge;
 mod metric;
+pub mod signature;
 pub mod unit;
 mod wire;
 
