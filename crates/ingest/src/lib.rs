@@ -1,1 +1,3 @@
 //! Reads the output of benchmark tools into iron's envelope.
+
+pub mod signature;
