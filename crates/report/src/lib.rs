@@ -1,4 +1,37 @@
-//! Renders iron's findings as a table, JSON, Markdown or HTML.
+//! iron's reports: a table, JSON, Markdown or HTML.
+//!
+//! ```
+//! use iron_envelope::{Benchmark, Envelope, Metric};
+//! use iron_report::{Format, View};
+//!
+//! let capture = |ttft| {
+//!     let metric = Metric::from_value("ttft_p99_ms", ttft);
+//!     Envelope::new(vec![Benchmark::new("chat").with_metric(metric)])
+//! };
+//! let comparison = iron_verdict::compare(&capture(64.71), &capture(78.50), &Default::default());
+//! let markdown = iron_report::comparison(&comparison, &View::new(Format::Markdown));
+//! assert!(markdown.starts_with("### ❌ Fail: 1 regression"));
+//! ```
+//!
+//! This crate decides nothing, and prints nothing: each report is returned as text.
 
+mod baseline_index;
+mod calibration;
 pub mod catalog;
+mod comparison;
+mod document;
+mod findings;
+mod labels;
+mod number;
 pub mod pareto;
+mod remarks;
+mod source;
+mod text;
+mod view;
+
+pub use baseline_index::baseline_index;
+pub use calibration::calibration;
+pub use comparison::comparison;
+pub use findings::findings;
+pub use text::printable;
+pub use view::{Format, Sort, View};

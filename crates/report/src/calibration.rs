@@ -1,0 +1,54 @@
+//! The report of a calibration.
+
+use iron_verdict::Calibration;
+
+use crate::document::{self, Block, Column, Document, Table, Tone};
+use crate::number::{BLANK, Scale, rough_percent};
+use crate::text::plural;
+use crate::{View, source};
+
+/// Renders each metric's noise floor.
+pub fn calibration(calibration: &Calibration, view: &View) -> String {
+    document::render(calibration, view, || write(calibration))
+}
+
+fn write(calibration: &Calibration) -> Document {
+    let mut document = Document::new("iron: noise floors");
+    let floors: Vec<f64> = calibration.floors.iter().filter_map(|floor| floor.noise).collect();
+    let headline = match iron_envelope::median(&floors) {
+        Some(median) => format!(
+            "Noise floors of {}: {} in the middle, {} at worst",
+            plural(floors.len(), "metric"),
+            rough_percent(median),
+            rough_percent(floors.iter().copied().fold(0.0, f64::max)),
+        ),
+        None => "No metric has a noise floor: each is a count, or is in only one capture".into(),
+    };
+    document.push(Block::Headline(Tone::Plain, headline));
+    let machine = source::machine(&calibration.source).map(|name| ("machine".to_owned(), name));
+    document.push(Block::Facts(machine.into_iter().collect()));
+
+    let mut table = Table::new([
+        Column::name("benchmark"),
+        Column::name("metric"),
+        Column::number("noise floor"),
+        Column::number("smallest detectable"),
+        Column::text("captures").detail(),
+    ]);
+    for floor in &calibration.floors {
+        let scale = Scale::fitting(floor.unit.as_deref(), floor.captures.iter().copied());
+        let captures: Vec<String> = floor.captures.iter().map(|&value| scale.bare(value)).collect();
+        let size = |fraction: Option<f64>| fraction.map_or(BLANK.to_owned(), rough_percent);
+        table.push([
+            floor.benchmark.clone(),
+            floor.name.clone(),
+            size(floor.noise),
+            size(floor.detectable),
+            format!("{} {}", captures.join(" "), scale.unit()),
+        ]);
+    }
+    document.push(Block::Table(table));
+    let warnings = calibration.baseline.caveats.iter().map(|w| format!("warning: {}", w.message));
+    document.push(Block::Notes(Tone::Warn, warnings.collect()));
+    document
+}

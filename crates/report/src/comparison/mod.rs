@@ -1,0 +1,40 @@
+//! The report of a comparison.
+
+mod columns;
+mod html;
+mod markdown;
+mod summary;
+mod terminal;
+
+use iron_verdict::{Comparison, Row};
+
+use crate::{Format, Sort, View, text};
+
+/// Renders a comparison. Its summary always counts every row, whichever of them are shown.
+pub fn comparison(comparison: &Comparison, view: &View) -> String {
+    let rows = shown(comparison, view);
+    match view.format {
+        Format::Json if view.only.is_empty() && view.sort == Sort::Worst => text::json(comparison),
+        Format::Json => {
+            let mut chosen = comparison.clone();
+            chosen.metrics = rows.into_iter().cloned().collect();
+            text::json(&chosen)
+        }
+        Format::Table => terminal::document(comparison, rows, view).to_terminal(view),
+        Format::Markdown => markdown::document(comparison, &rows).to_markdown(view),
+        Format::Html => html::page(comparison, &rows).finish(),
+    }
+}
+
+fn shown<'a>(comparison: &'a Comparison, view: &View) -> Vec<&'a Row> {
+    let is_wanted = |row: &&Row| view.only.is_empty() || view.only.contains(&row.verdict);
+    let mut rows: Vec<&Row> = comparison.metrics.iter().filter(is_wanted).collect();
+    match view.sort {
+        Sort::Worst => return rows,
+        Sort::Best => rows.sort_by(|a, b| a.severity().total_cmp(&b.severity())),
+        Sort::Delta => rows.sort_by(|a, b| b.severity().abs().total_cmp(&a.severity().abs())),
+        Sort::Name => rows.sort_by_key(|row| (&row.benchmark, &row.name)),
+    }
+    rows.sort_by_key(|row| !row.hot);
+    rows
+}

@@ -1,0 +1,123 @@
+//! The sentences that sum up a comparison.
+
+use std::collections::BTreeMap;
+
+use iron_envelope::CaveatKind;
+use iron_verdict::{Basis, Comparison, Gate, Row, Verdict};
+
+use crate::document::{Block, Tone};
+use crate::number::{BLANK, rough_percent, whole};
+use crate::source;
+use crate::text::plural;
+
+/// The gate and its reasons, in one line.
+pub(super) fn headline(comparison: &Comparison) -> Block {
+    let rows = &comparison.metrics;
+    let is_noise_test = comparison.warnings.iter().any(|w| w.kind == CaveatKind::SameCode);
+    let is_judged =
+        |row: &Row| !matches!(row.verdict, Verdict::Unknown | Verdict::Missing | Verdict::New);
+    let (tone, word) = match comparison.gate {
+        Gate::Fail => (Tone::Bad, "Fail"),
+        Gate::Undecided => (Tone::Warn, "Undecided"),
+        Gate::Pass if !rows.iter().any(is_judged) => (Tone::Warn, "Nothing judged"),
+        Gate::Pass if is_noise_test => (Tone::Plain, "Quiet"),
+        Gate::Pass => (Tone::Good, "Pass"),
+    };
+    let suffix = if is_noise_test { " (the same code on both sides: a noise test)" } else { "" };
+    Block::Headline(tone, format!("{word}: {}{suffix}", tally(rows.iter())))
+}
+
+/// `2 regressions, 5 unchanged`.
+pub(super) fn tally<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
+    let mut counts: BTreeMap<Verdict, [usize; 2]> = BTreeMap::new();
+    for row in rows {
+        let [all, excused] = counts.entry(row.verdict).or_default();
+        *all += 1;
+        *excused += usize::from(!row.gates);
+    }
+    let part = |(verdict, [count, excused]): (Verdict, [usize; 2])| {
+        let counted = match verdict {
+            Verdict::Regression => plural(count, "regression"),
+            Verdict::Improvement => plural(count, "improvement"),
+            Verdict::Inconclusive => plural(count, "inconclusive row"),
+            Verdict::NoChange => format!("{} unchanged", whole(count)),
+            Verdict::Unknown => format!("{} with no verdict", whole(count)),
+            other => format!("{} {other}", whole(count)),
+        };
+        match excused {
+            1.. if verdict <= Verdict::Inconclusive => format!("{counted} ({excused} not gating)"),
+            _ => counted,
+        }
+    };
+    let parts: Vec<String> = counts.into_iter().map(part).collect();
+    if parts.is_empty() { "no rows".into() } else { parts.join(", ") }
+}
+
+/// The hot rows' own tally.
+pub(super) fn hot(comparison: &Comparison) -> Option<Block> {
+    let mut rows = comparison.metrics.iter().filter(|row| row.hot).peekable();
+    rows.peek()?;
+    Some(Block::Text(Tone::Plain, format!("Hot rows: {}", tally(rows))))
+}
+
+/// What was compared with what.
+pub(super) fn sides(comparison: &Comparison) -> Vec<(String, String)> {
+    let side = |name: &str, path: &str, source| {
+        let parts = [path.to_owned(), source::describe(source)];
+        let known: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        (!known.is_empty()).then(|| (name.to_owned(), known.join(" · ")))
+    };
+    let shard = comparison.shard.map(|shard| ("shard".to_owned(), shard.to_string()));
+    [
+        side("baseline", &comparison.baseline_path, &comparison.baseline_source),
+        side("candidate", &comparison.candidate_path, &comparison.candidate_source),
+        shard,
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// The machine, both sides and the noise floor, for a reader who was not there.
+pub(super) fn circumstances(comparison: &Comparison) -> Block {
+    let machine = source::machine(&comparison.candidate_source);
+    let mut facts = vec![("machine".to_owned(), machine.unwrap_or_else(|| "not stated".into()))];
+    facts.extend(sides(comparison));
+    facts.push(("noise floor".to_owned(), noise_floor(comparison)));
+    Block::Facts(facts)
+}
+
+fn noise_floor(comparison: &Comparison) -> String {
+    if let Some(floor) = comparison.reference_floor {
+        return format!("{}, from the movement of the references", rough_percent(floor));
+    }
+    let floors = || comparison.metrics.iter().filter_map(|row| row.noise_floor);
+    let has = |basis| comparison.metrics.iter().any(|row| row.basis == Some(basis));
+    match floors().reduce(f64::min).zip(floors().reduce(f64::max)) {
+        Some((least, most)) if least == most => rough_percent(least),
+        Some((least, most)) => format!("{} to {}", rough_percent(least), rough_percent(most)),
+        None if has(Basis::Paired) => "none needed, as drift hits both sides of a live pair".into(),
+        None if has(Basis::Point) => "not known, as single samples cannot show one".into(),
+        None => "none".into(),
+    }
+}
+
+pub(super) fn warnings(comparison: &Comparison) -> Block {
+    Block::Notes(Tone::Warn, comparison.warnings.iter().map(|w| w.message.clone()).collect())
+}
+
+/// What differs in the context without having earned a warning.
+pub(super) fn differences(comparison: &Comparison) -> Vec<String> {
+    let is_warned = |key: &str| {
+        let start = format!("{key} differs:");
+        comparison.warnings.iter().any(|warning| warning.message.starts_with(&start))
+    };
+    let unwarned = comparison.context_differences.iter().filter(|(key, _)| !is_warned(key));
+    unwarned
+        .map(|(key, sides)| {
+            let [old, new] =
+                [&sides.baseline, &sides.candidate].map(|v| v.as_deref().unwrap_or(BLANK));
+            format!("{key} differs: {old} → {new}")
+        })
+        .collect()
+}

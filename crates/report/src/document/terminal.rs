@@ -1,0 +1,200 @@
+//! A document as text that fits a terminal.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use tabled::builder::Builder;
+use tabled::settings::object::Columns;
+use tabled::settings::width::Wrap;
+use tabled::settings::{Alignment, Padding};
+use unicode_width::UnicodeWidthStr;
+
+use super::{Block, Cell, Column, ColumnKind, Document, Table, Tone, split_note};
+use crate::View;
+use crate::text::printable;
+
+const GAP: usize = 2;
+
+/// Details leave the table before a column wraps more narrowly than this.
+const COMFORTABLE: usize = 28;
+
+/// A column is never wrapped more narrowly than this.
+const NARROWEST: usize = 8;
+
+impl Document {
+    pub(crate) fn to_terminal(&self, view: &View) -> String {
+        let mut screen = Screen { out: String::new(), view };
+        screen.blocks(&self.blocks);
+        screen.out.truncate(screen.out.trim_end().len());
+        screen.out + "\n"
+    }
+}
+
+struct Screen<'a> {
+    out: String,
+    view: &'a View,
+}
+
+impl Screen<'_> {
+    fn blocks(&mut self, blocks: &[Block]) {
+        for block in blocks.iter().filter(|block| !block.is_empty()) {
+            match block {
+                Block::Headline(tone, text) => self.paragraph(style(*tone).bold(), "", text),
+                Block::Heading(text) => self.heading(text),
+                Block::Text(tone, text) => self.paragraph(style(*tone), "", text),
+                Block::Facts(facts) => {
+                    let mut table = Table::new([Column::word(""), Column::text("")]);
+                    for (name, value) in facts {
+                        table.push([Cell::toned(Tone::Dim, name), value.into()]);
+                    }
+                    self.table(&table);
+                }
+                Block::Table(table) => self.table(table),
+                Block::Notes(tone, notes) => {
+                    notes.iter().for_each(|note| self.note(*tone, "", note));
+                }
+                Block::Fold(summary, blocks) => {
+                    self.heading(summary);
+                    self.blocks(blocks);
+                }
+            }
+        }
+    }
+
+    fn space(&mut self) {
+        if !self.out.is_empty() && !self.out.ends_with("\n\n") {
+            self.out.push('\n');
+        }
+    }
+
+    fn heading(&mut self, text: &str) {
+        self.space();
+        self.paragraph(Style::new().bold(), "", text);
+    }
+
+    fn paint<'t>(&self, style: Style, text: Cow<'t, str>) -> Cow<'t, str> {
+        if !self.view.colour || style.is_plain() || text.is_empty() {
+            return text;
+        }
+        let lines: Vec<_> = text.lines().map(|line| format!("{style}{line}{style:#}")).collect();
+        lines.join("\n").into()
+    }
+
+    fn paragraph(&mut self, style: Style, indent: &str, text: &str) {
+        let room = self.view.width.map(|width| width.saturating_sub(indent.len()).max(NARROWEST));
+        for line in self.paint(style, wrap(printable(text), room)).lines() {
+            _ = writeln!(self.out, "{indent}{line}");
+        }
+    }
+
+    fn note(&mut self, tone: Tone, indent: &str, note: &str) {
+        let (sentence, output) = split_note(note);
+        self.paragraph(style(tone), indent, sentence);
+        let indent = format!("{indent}    ");
+        output.for_each(|line| self.paragraph(Style::new(), &indent, &line.replace('\t', "    ")));
+    }
+
+    fn table(&mut self, table: &Table) {
+        let Layout { shown, moved } = Layout::fit(table, self.view.width);
+        let has_header = table.columns.iter().any(|column| !column.title.is_empty());
+        let mut builder = Builder::with_capacity(table.rows.len() + 1, shown.len());
+        let mut heights = Vec::with_capacity(table.rows.len() + 1);
+        let mut add = |cells: &mut dyn Iterator<Item = (Style, &str, usize)>| {
+            let paint =
+                |(style, text, width)| self.paint(style, wrap(printable(text), Some(width)));
+            let cells: Vec<String> = cells.map(paint).map(Cow::into_owned).collect();
+            heights.push(cells.iter().map(|cell| cell.split('\n').count()).max().unwrap_or(1));
+            builder.push_record(cells);
+        };
+        if has_header {
+            let title = |&(at, width): &(usize, usize)| {
+                (Style::new().bold(), table.columns[at].title.as_str(), width)
+            };
+            add(&mut shown.iter().map(title));
+        }
+        for row in &table.rows {
+            let cell = |&(at, width): &(usize, usize)| {
+                (style(row.cells[at].tone), row.cells[at].text.as_str(), width)
+            };
+            add(&mut shown.iter().map(cell));
+        }
+        let mut grid = builder.build();
+        grid.with(tabled::settings::Style::empty()).with(Padding::new(0, GAP, 0, 0));
+        for (place, &(at, _)) in shown.iter().enumerate() {
+            if table.columns[at].kind == ColumnKind::Number {
+                grid.modify(Columns::one(place), Alignment::right());
+            }
+        }
+
+        self.space();
+        let grid = grid.to_string();
+        let mut lines = grid.lines();
+        let rows = has_header.then_some(None).into_iter().chain(table.rows.iter().map(Some));
+        for (row, height) in rows.zip(heights) {
+            lines.by_ref().take(height).for_each(|line| self.out.extend([line.trim_end(), "\n"]));
+            let Some(row) = row else { continue };
+            let details: Vec<String> = (moved.iter())
+                .filter(|&&at| !row.cells[at].text.is_empty())
+                .map(|&at| format!("{} {}", table.columns[at].title, row.cells[at].text))
+                .collect();
+            self.paragraph(style(Tone::Dim), "  ", &details.join(" · "));
+            row.notes.iter().for_each(|note| self.note(Tone::Dim, "  ", note));
+        }
+        self.space();
+    }
+}
+
+/// Which columns of a table stay in it, and how wide each may be.
+struct Layout {
+    shown: Vec<(usize, usize)>,
+    moved: Vec<usize>,
+}
+
+impl Layout {
+    fn fit(table: &Table, room: Option<usize>) -> Self {
+        let natural = |at: usize| {
+            let cells = table.rows.iter().map(|row| &row.cells[at].text);
+            let widths = cells.chain([&table.columns[at].title]).map(|t| printable(t).width());
+            (at, widths.max().unwrap_or(0))
+        };
+        let mut shown: Vec<_> = table.used_columns().into_iter().map(natural).collect();
+        let Some(room) = room else { return Self { shown, moved: Vec::new() } };
+        let capped = |(at, width): (usize, usize), cap: usize| match table.columns[at].kind {
+            ColumnKind::Name | ColumnKind::Text => width.min(cap),
+            ColumnKind::Word | ColumnKind::Number => width,
+        };
+        let fits = |shown: &[(usize, usize)], cap| {
+            shown.iter().map(|&column| capped(column, cap) + GAP).sum::<usize>() <= room + GAP
+        };
+        let mut moved = Vec::new();
+        if !fits(&shown, COMFORTABLE) {
+            let details = shown.extract_if(.., |&mut (at, _)| table.columns[at].is_detail);
+            moved.extend(details.map(|(at, _)| at));
+        }
+        let cap = (NARROWEST..=room).rev().find(|&cap| fits(&shown, cap)).unwrap_or(NARROWEST);
+        shown.iter_mut().for_each(|column| column.1 = capped(*column, cap));
+        Self { shown, moved }
+    }
+}
+
+fn wrap(text: Cow<'_, str>, width: Option<usize>) -> Cow<'_, str> {
+    match width {
+        Some(width) if text.len() > width && text.width() > width => {
+            let wrapped = Wrap::wrap(&text, width, true);
+            let lines = wrapped.lines().map(str::trim).filter(|line| !line.is_empty());
+            lines.collect::<Vec<_>>().join("\n").into()
+        }
+        _ => text,
+    }
+}
+
+fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Plain => Style::new(),
+        Tone::Good => AnsiColor::Green.on_default(),
+        Tone::Bad => AnsiColor::Red.on_default(),
+        Tone::Warn => AnsiColor::Yellow.on_default(),
+        Tone::Dim => Style::new().dimmed(),
+    }
+}
