@@ -17,7 +17,8 @@ pub enum Error {
     /// An index does not say which card is meant.
     #[error(
         "this machine has GPUs of different kinds ({0}), which CUDA and the driver may number \
-         differently; set CUDA_VISIBLE_DEVICES to a UUID from `nvidia-smi -L`"
+         differently; set CUDA_DEVICE_ORDER=PCI_BUS_ID, or CUDA_VISIBLE_DEVICES to a UUID from \
+         `nvidia-smi -L`"
     )]
     AmbiguousGpu(String),
 }

@@ -11,8 +11,7 @@ use iron_envelope::{Better, Caveat, CaveatKind, Metric, median};
 use super::{Gpu, Sample};
 use crate::Error;
 
-/// About how often the driver updates its energy counter and power sensor. Asking more often
-/// gives the same values again.
+/// The driver updates its energy counter and power sensor every 20 to 100 ms, depending on the card.
 const SENSOR_PERIOD: Duration = Duration::from_millis(100);
 /// Ten updates, so that the one cut off at the end is at most a tenth of the run.
 const SHORTEST_RUN: Duration = Duration::from_secs(1);
@@ -91,7 +90,7 @@ fn summarise(elapsed: Duration, counted_joules: Option<f64>, samples: &[Sample])
     let unavailable = |message| Caveat::new(CaveatKind::Unavailable, message);
     match counted_joules.or_else(sampled_joules) {
         _ if elapsed < SHORTEST_RUN => reading.caveats.push(unavailable(
-            "A run was too short for an energy or power figure: the GPU updates them only about \
+            "A run was too short for an energy or power figure: the GPU may update them only \
              every 100 ms. Make each run last a second or more.",
         )),
         None => reading.caveats.push(unavailable(

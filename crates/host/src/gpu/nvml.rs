@@ -28,7 +28,8 @@ pub(crate) fn open() -> Result<Arc<dyn Gpu>, Error> {
     let library = LIBRARY.as_ref().map_err(Error::clone)?;
     let cards = list(library).map_err(|error| Error::NoGpu(error.to_string()))?;
     let visible = std::env::var("CUDA_VISIBLE_DEVICES").ok();
-    let uuid = select::first(&cards, visible.as_deref())?;
+    let order = std::env::var("CUDA_DEVICE_ORDER").ok();
+    let uuid = select::first(&cards, visible.as_deref(), order.as_deref())?;
     match library.device_by_uuid(uuid) {
         Ok(device) => Ok(Arc::new(device)),
         Err(NvmlError::NotFound) => Err(Error::NoneSelected(visible.unwrap_or_default())),

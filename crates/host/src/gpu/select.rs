@@ -11,7 +11,12 @@ pub(super) struct Listed {
 }
 
 /// The UUID of the first card that `visible`, the value of `CUDA_VISIBLE_DEVICES`, names.
-pub(super) fn first<'a>(cards: &'a [Listed], visible: Option<&'a str>) -> Result<&'a str, Error> {
+/// `order` is the value of `CUDA_DEVICE_ORDER`.
+pub(super) fn first<'a>(
+    cards: &'a [Listed],
+    visible: Option<&'a str>,
+    order: Option<&str>,
+) -> Result<&'a str, Error> {
     if cards.is_empty() {
         return Err(Error::NoGpu("the driver lists no card".into()));
     }
@@ -31,7 +36,7 @@ pub(super) fn first<'a>(cards: &'a [Listed], visible: Option<&'a str>) -> Result
     let card = entry.parse().ok().and_then(|index: usize| cards.get(index)).ok_or_else(none)?;
     // CUDA puts what it guesses to be the fastest card first. Among equals it follows the bus.
     let kinds: BTreeSet<_> = cards.iter().map(|card| card.name.as_str()).collect();
-    if kinds.len() > 1 {
+    if kinds.len() > 1 && order != Some("PCI_BUS_ID") {
         return Err(Error::AmbiguousGpu(Vec::from_iter(kinds).join(", ")));
     }
     Ok(&card.uuid)
@@ -49,25 +54,26 @@ mod tests {
     #[test]
     fn the_first_entry_selects() {
         let cards = cards(["H100", "H100"]);
-        assert_eq!(first(&cards, None), Ok("GPU-aa11"));
-        assert_eq!(first(&cards, Some("1, 0")), Ok("GPU-ab22"));
-        assert_eq!(first(&cards, Some("GPU-ab,GPU-aa")), Ok("GPU-ab22"));
-        assert_eq!(first(&cards, Some("MIG-cc33")), Ok("MIG-cc33"));
+        assert_eq!(first(&cards, None, None), Ok("GPU-aa11"));
+        assert_eq!(first(&cards, Some("1, 0"), None), Ok("GPU-ab22"));
+        assert_eq!(first(&cards, Some("GPU-ab,GPU-aa"), None), Ok("GPU-ab22"));
+        assert_eq!(first(&cards, Some("MIG-cc33"), None), Ok("MIG-cc33"));
     }
 
     #[test]
     fn hiding_every_card_is_an_error() {
         for visible in ["", "-1", "2,0", "GPU-a", "GPU-ff", "NoDevFiles"] {
-            let error = first(&cards(["H100", "H100"]), Some(visible)).unwrap_err();
+            let error = first(&cards(["H100", "H100"]), Some(visible), None).unwrap_err();
             assert_eq!(error, Error::NoneSelected(visible.into()));
         }
-        assert!(matches!(first(&[], None), Err(Error::NoGpu(_))));
+        assert!(matches!(first(&[], None, None), Err(Error::NoGpu(_))));
     }
 
     #[test]
-    fn unlike_cards_need_a_uuid() {
+    fn unlike_cards_need_a_uuid_or_the_order_of_the_bus() {
         let cards = cards(["T400", "H100"]);
-        assert_eq!(first(&cards, Some("0")), Err(Error::AmbiguousGpu("H100, T400".into())));
-        assert_eq!(first(&cards, Some("GPU-ab22")), Ok("GPU-ab22"));
+        assert_eq!(first(&cards, Some("0"), None), Err(Error::AmbiguousGpu("H100, T400".into())));
+        assert_eq!(first(&cards, Some("1"), Some("PCI_BUS_ID")), Ok("GPU-ab22"));
+        assert_eq!(first(&cards, Some("GPU-ab22"), None), Ok("GPU-ab22"));
     }
 }

@@ -9,10 +9,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
+use iron_envelope::context;
+
 use crate::system::{self, field, one_line};
 
 /// `compiler` and `compiler_flags` for the Rust, Go, C, C++ or CUDA project in this folder.
-/// What cannot be read is left out.
+/// A CUDA project also has `toolkit_version`. What cannot be read is left out.
 ///
 /// It runs the compilers to ask their versions, and reads the variables that they obey, such as
 /// `RUSTFLAGS`, `CC` and `CFLAGS`. CMake's choices are known only once it has been configured.
@@ -38,6 +40,8 @@ struct Project<'a> {
 struct Compiler {
     version: Option<String>,
     flags: Vec<String>,
+    /// The CUDA toolkit that it builds against.
+    toolkit: Option<String>,
 }
 
 impl Project<'_> {
@@ -48,6 +52,7 @@ impl Project<'_> {
         compilers.extend(native::compilers(self));
         let versions = compilers.iter().filter_map(|compiler| compiler.version.clone()).collect();
         let flags = compilers.iter().filter_map(|c| one_line(&c.flags.join(" "))).collect();
+        let toolkits = compilers.iter().filter_map(|compiler| compiler.toolkit.clone()).collect();
         let home = (self.variable)("HOME").or_else(|| (self.variable)("USERPROFILE"));
         let root = std::path::absolute(self.root).unwrap_or_else(|_| self.root.into());
         let entry = |(key, mut parts): (&str, Vec<String>)| {
@@ -55,7 +60,10 @@ impl Project<'_> {
             let text = one_line(&parts.join("; "))?;
             Some((key.to_owned(), scrub::private(&text, &root.to_string_lossy(), home.as_deref())))
         };
-        [("compiler", versions), ("compiler_flags", flags)].into_iter().filter_map(entry).collect()
+        [("compiler", versions), ("compiler_flags", flags), (context::TOOLKIT_VERSION, toolkits)]
+            .into_iter()
+            .filter_map(entry)
+            .collect()
     }
 
     fn has(&self, file: &str) -> bool {
@@ -92,6 +100,7 @@ impl Project<'_> {
         Compiler {
             version: about.lines().next().map(str::to_owned),
             flags: flags.into_iter().chain(overrides).collect(),
+            toolkit: None,
         }
     }
 
@@ -101,6 +110,6 @@ impl Project<'_> {
         let settings = ["GOAMD64", "GOARM64", "GOEXPERIMENT", "CGO_ENABLED"]
             .into_iter()
             .filter_map(|name| Some(format!("{name}={}", (self.variable)(name)?)));
-        Compiler { version: lines.next(), flags: lines.chain(settings).collect() }
+        Compiler { version: lines.next(), flags: lines.chain(settings).collect(), toolkit: None }
     }
 }

@@ -82,6 +82,7 @@ fn from_cmake(build: &Path, language: &Language) -> Option<Compiler> {
     Some(Compiler {
         version: fact("ID").zip(fact("VERSION")).map(|(id, version)| format!("{id} {version}")),
         flags: flags.iter().filter_map(|key| cached(key)).collect(),
+        toolkit: fact("VERSION").filter(|_| fact("ID") == Some("NVIDIA")).map(cuda_release),
     })
 }
 
@@ -104,7 +105,15 @@ fn from_make(project: &Project, makefile: &str, language: &Language) -> Compiler
         Setting::Environment(flags) | Setting::Makefile(flags) => Some(flags),
         Setting::Unset | Setting::Computed => None,
     });
-    Compiler { version, flags: flags.collect() }
+    let toolkit = version.as_deref().and_then(|version| {
+        version.strip_prefix("Cuda compilation tools, release ").map(cuda_release)
+    });
+    Compiler { version, flags: flags.collect(), toolkit }
+}
+
+/// `12.4`, from `12.4.131` or `12.4, V12.4.131`.
+fn cuda_release(version: &str) -> String {
+    version.split(['.', ',']).take(2).collect::<Vec<_>>().join(".")
 }
 
 enum Setting {

@@ -71,6 +71,29 @@ fn a_configured_cmake_project_is_read_from_its_cache() {
 }
 
 #[test]
+fn the_toolkit_is_that_of_the_cuda_compiler() {
+    let toolkit = |files: &[(&str, &str)]| {
+        let tree = Tree::new(files);
+        let nvcc = "nvcc: NVIDIA (R) Cuda compiler driver\nCuda compilation tools, release 12.4, V12.4.131";
+        let run = |words: &[&str]| Some(if words[0] == "nvcc" { nvcc } else { "cc 13.2" }.into());
+        let project = Project { root: &tree.root().path(""), variable: &|_| None, run: &run };
+        project.describe().remove(context::TOOLKIT_VERSION)
+    };
+    assert_eq!(toolkit(&[("Makefile", "all:"), ("main.c", "")]), None);
+    assert_eq!(toolkit(&[("Makefile", "all:"), ("kernel.cu", "")]).unwrap(), "12.4");
+
+    let cache = ["MAJOR", "MINOR", "PATCH"].map(|p| format!("CMAKE_CACHE_{p}_VERSION:INTERNAL=4"));
+    let found =
+        "set(CMAKE_CUDA_COMPILER_ID \"NVIDIA\")\nset(CMAKE_CUDA_COMPILER_VERSION \"13.0.88\")";
+    let files = [
+        ("CMakeLists.txt", ""),
+        ("build/CMakeCache.txt", &cache.join("\n")),
+        ("build/CMakeFiles/4.4.4/CMakeCUDACompiler.cmake", found),
+    ];
+    assert_eq!(toolkit(&files).unwrap(), "13.0");
+}
+
+#[test]
 fn flags_lose_home_folders_and_secrets() {
     for (flags, expected) in [
         ("-I/data/me/app/include -L/data/me/lib", "-I./include -L~/lib"),

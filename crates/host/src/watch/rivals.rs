@@ -10,8 +10,8 @@ use super::processes::{Kin, Process, Table};
 use crate::system::{Root, one_line};
 
 /// Programs whose first operand is the program that matters.
-const INTERPRETERS: &str = "sh ash bash dash fish ksh zsh busybox pwsh python pypy node nodejs bun deno ruby perl php \
-     lua luajit java julia dotnet";
+const INTERPRETERS: &str = "sh ash bash dash fish ksh zsh busybox pwsh python pypy node nodejs \
+     bun deno ruby perl php lua luajit java julia dotnet";
 /// Programs that start all kinds of others, so that two copies have nothing in common.
 const LAUNCHERS: &str =
     "env time timeout nice taskset numactl sudo coreutils make cargo rustup go npm npx uv docker";
