@@ -1,1 +1,31 @@
-//! Finds a chip's benchmark baseline at the git merge-base, and checks that commit out.
+//! What iron asks of git: whether the tree is clean, where the branch began, what the baseline was
+//! there, and a checkout of that commit.
+//!
+//! ```no_run
+//! use iron_baseline::{Repository, baseline_path};
+//!
+//! if let Some(repository) = Repository::discover(".".as_ref())? {
+//!     let base = repository.merge_base(None)?;
+//!     let file = repository.read(&base.commit, &baseline_path("Apple M5 Max"))?;
+//!     println!("{} has a baseline: {}", base.reference, file.is_some());
+//! }
+//! # Ok::<(), iron_baseline::Error>(())
+//! ```
+//!
+//! This crate knows nothing of statistics or benchmarks, and never changes the user's tree, index
+//! or refs.
+
+mod cache;
+mod changes;
+mod error;
+mod export;
+mod git;
+mod merge_base;
+mod repository;
+mod slug;
+
+pub use cache::Checkout;
+pub use error::Error;
+pub use merge_base::MergeBase;
+pub use repository::Repository;
+pub use slug::{baseline_path, chip_slug};

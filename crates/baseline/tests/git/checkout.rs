@@ -1,0 +1,111 @@
+use std::fs;
+use std::path::PathBuf;
+
+use iron_baseline::{Checkout, Error};
+
+use crate::{Repo, repo};
+
+fn try_check_out(repo: &Repo, commit: &str, share: &[&str]) -> Result<Option<Checkout>, Error> {
+    let share: Vec<PathBuf> = share.iter().map(PathBuf::from).collect();
+    repo.open().check_out(commit, &repo.path.with_file_name("cache"), &share)
+}
+
+fn check_out(repo: &Repo, commit: &str, share: &[&str]) -> Checkout {
+    // A process that another test is starting holds a copy of the last lock for an instant.
+    loop {
+        if let Some(checkout) = try_check_out(repo, commit, share).unwrap() {
+            return checkout;
+        }
+    }
+}
+
+fn read(checkout: &Checkout, name: &str) -> Option<String> {
+    fs::read_to_string(checkout.root().join(name)).ok()
+}
+
+#[test]
+fn has_the_commits_submodules_and_leaves_the_users_repository_alone() {
+    let (_folder, repo) = repo();
+    let inner = repo.add_submodule();
+    repo.git(&["tag", "-am", "release", "v1"]);
+    inner.commit("kernel", "new");
+    repo.commit("code", "two");
+    repo.write("code", "staged");
+    repo.git(&["add", "code"]);
+    let state = || {
+        let queries = [&["status", "--porcelain"][..], &["show-ref"], &["worktree", "list"]];
+        (queries.map(|query| repo.git(query)), inner.git(&["rev-parse", "HEAD"]))
+    };
+    let before = state();
+    let index = fs::read(repo.path.join(".git/index")).unwrap();
+
+    let checkout = check_out(&repo, "v1", &[]);
+    assert_eq!(read(&checkout, "code").unwrap(), "one");
+    assert_eq!(read(&checkout, "vendor/library/kernel").unwrap(), "old");
+    assert_eq!(Repo { path: checkout.root().into() }.git(&["describe", "--dirty"]), "v1");
+    assert_eq!(fs::read(repo.path.join(".git/index")).unwrap(), index);
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn build_output_survives_a_move_forward_but_not_one_back() {
+    let (_folder, repo) = repo();
+    let first = repo.commit(".gitignore", "program");
+    let second = repo.commit("code", "two");
+    let checkout = check_out(&repo, &first, &[]);
+    fs::write(checkout.root().join("program"), "built").unwrap();
+    checkout.set_built(Some("make")).unwrap();
+    drop(checkout);
+
+    let again = check_out(&repo, &first, &[]);
+    assert!(again.is_built("make") && !again.is_built("make -O3"));
+    drop(again);
+    let forward = check_out(&repo, &second, &[]);
+    assert_eq!(read(&forward, "code").unwrap(), "two");
+    assert!(read(&forward, "program").is_some() && !forward.is_built("make"));
+    drop(forward);
+    assert_eq!(read(&check_out(&repo, &first, &[]), "program"), None);
+}
+
+#[test]
+fn a_second_user_is_told_to_wait() {
+    let (_folder, repo) = repo();
+    let _first = check_out(&repo, "HEAD", &[]);
+    assert!(try_check_out(&repo, "HEAD", &[]).unwrap().is_none());
+}
+
+#[test]
+fn both_sides_are_reached_by_paths_of_one_length() {
+    let (folder, _) = repo();
+    for name in ["p", "a-project-whose-name-is-longer-than-that-of-the-cache"] {
+        let repo = Repo::init(&folder.path().canonicalize().unwrap().join(name), &[]);
+        repo.commit("code", "old");
+        repo.write("code", "new");
+        let checkout = check_out(&repo, "HEAD", &[]);
+        let [base, candidate] = checkout.aliases();
+        assert_eq!(base.as_os_str().len(), candidate.as_os_str().len());
+        let texts = [base, candidate].map(|root| fs::read_to_string(root.join("code")).unwrap());
+        assert_eq!(texts, ["old", "new"]);
+    }
+}
+
+#[test]
+fn shared_files_are_linked_and_never_removed() {
+    let (_folder, repo) = repo();
+    let first = repo.commit(".gitignore", "models/\ntarget/");
+    let second = repo.commit("code", "two");
+    repo.write("models/small/weights", "numbers");
+    for commit in [&first, &second, &first] {
+        let checkout = check_out(&repo, commit, &["./models/small/"]);
+        assert_eq!(read(&checkout, "models/small/weights").unwrap(), "numbers");
+    }
+    assert_eq!(read(&check_out(&repo, &first, &[]), "models/small/weights"), None);
+    assert!(repo.path.join("models/small/weights").exists());
+
+    repo.write("target/.rustc_info.json", "");
+    for refused in ["absent", "../outside", "/etc", "code", "target", ".", ".git"] {
+        let outcome = std::iter::repeat_with(|| try_check_out(&repo, &first, &[refused]));
+        let error = outcome.filter_map(Result::transpose).next().unwrap().unwrap_err();
+        assert!(matches!(error, Error::Share { .. }), "{refused}: {error}");
+    }
+}
