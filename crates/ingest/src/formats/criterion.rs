@@ -1,0 +1,119 @@
+//! The folder that criterion.rs writes: `GROUP/FUNCTION/VALUE/new/sample.json` and its like.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use iron_envelope::{Benchmark, Better, Caveat, CaveatKind, Envelope, Metric};
+
+use crate::documents::Documents;
+use crate::json::Json;
+use crate::rows::Rows;
+use crate::{Error, folder, source};
+
+/// `base/` is a copy of this after a plain run, and `change/` holds ratios.
+pub(crate) const LATEST: &str = "new";
+pub(crate) const SAMPLES: &str = "sample.json";
+const IDENTITY: &str = "benchmark.json";
+
+/// No benchmark takes this long, so results on either side of such a pause are from two runs.
+const PAUSE_BETWEEN_RUNS: Duration = Duration::from_secs(3600);
+
+/// Whether this is one file of a tree, which is no use alone.
+pub(crate) fn is_in(document: &Json) -> bool {
+    document.has(&["iters", "times"])
+        || document.has(&["full_id", "directory_name"])
+        || document.get("mean").has(&["point_estimate", "confidence_interval"])
+}
+
+pub(crate) fn is_result(file: &Path) -> bool {
+    file.ends_with(IDENTITY) && file.with_file_name(SAMPLES).exists()
+}
+
+/// Splits `TREE@NAME`, unless something of that very name exists.
+pub(crate) fn named_baseline(path: &Path) -> Option<(&Path, &str)> {
+    let (tree, name) = path.to_str()?.rsplit_once('@')?;
+    (!path.exists() && Path::new(tree).is_dir()).then(|| (Path::new(tree), name))
+}
+
+/// The result folders called `baseline` in a tree, or the tree itself where it is one result.
+pub(crate) fn find(tree: &Path, baseline: &str) -> Result<Vec<PathBuf>, Error> {
+    if is_result(&tree.join(IDENTITY)) {
+        return Ok(vec![tree.to_owned()]);
+    }
+    let mut results = Vec::new();
+    for file in folder::walk(tree) {
+        let file = file?;
+        let folder = file.path().parent().filter(|folder| folder.ends_with(baseline));
+        let Some(folder) = folder else { continue };
+        // Half a result is reported, but a `new/benchmark.json` alone may be another tool's.
+        let is_half = || file.file_name() == "estimates.json" && !is_result(&folder.join(IDENTITY));
+        if is_result(file.path()) || is_half() {
+            results.push(folder.to_owned());
+        }
+    }
+    Ok(results)
+}
+
+/// A name that appears in several folders comes from several copies of the tree: several runs.
+pub(crate) fn read(tree: &Path, results: &[PathBuf]) -> Result<Envelope, Error> {
+    let mut rows = Rows::new();
+    let times: Vec<_> = results.iter().map(|result| written_at(result)).collect();
+    let latest_run = start_of_latest_run(times.iter().flatten().copied().collect());
+    for (result, time) in results.iter().zip(times) {
+        let place = |file| {
+            result.strip_prefix(tree).unwrap_or(result).join(file).to_string_lossy().into_owned()
+        };
+        let mut row = match load(&result.join(IDENTITY)).and_then(|id| id.text("full_id")) {
+            Ok(name) => Benchmark::new(name),
+            Err(cause) => {
+                rows.unreadable(place(IDENTITY), cause);
+                continue;
+            }
+        };
+        if time.is_some() && time < latest_run {
+            let message = "criterion wrote this over an hour before its latest results, so it may \
+                           be left over from an earlier run; delete the folder and run again";
+            row.caveats.push(Caveat::new(CaveatKind::Incomplete, message));
+        }
+        match load(&result.join(SAMPLES)).and_then(|file| time_per_iteration(&file)) {
+            Ok(metric) => rows.push_run(row.with_metric(metric), ""),
+            Err(cause) => rows.broken(place(SAMPLES), row, cause),
+        }
+    }
+    rows.finish().map_err(|fault| fault.of(tree.display()))
+}
+
+fn time_per_iteration(file: &Json) -> Result<Metric, String> {
+    let (times, iterations) =
+        (file.need("times", Json::figures)?, file.need("iters", Json::figures)?);
+    if times.len() != iterations.len() {
+        return Err("`times` and `iters` differ in length".into());
+    }
+    let samples = times.iter().zip(iterations).map(|(time, count)| time / count).collect();
+    Ok(Metric::from_runs("time", vec![samples]).with_unit("ns").with_better(Better::Lower))
+}
+
+fn load(path: &Path) -> Result<Json, String> {
+    let bytes = source::load_bytes(path).map_err(|error| match error {
+        Error::Io { cause, .. } => cause.to_string(),
+        _ => "it is past the size limit".into(),
+    })?;
+    let mut documents = Documents::scan(&source::decode(&bytes).0).unwrap_or_default();
+    match (documents.breaks.pop(), documents.found.pop()) {
+        (Some(broken), _) => Err(format!("{}: {}", broken.place, broken.cause)),
+        (None, found) => Ok(found.ok_or("it holds no JSON that iron reads")?.value),
+    }
+}
+
+fn written_at(result: &Path) -> Option<SystemTime> {
+    fs::metadata(result.join(SAMPLES)).ok()?.modified().ok()
+}
+
+fn start_of_latest_run(mut times: Vec<SystemTime>) -> Option<SystemTime> {
+    times.sort_unstable();
+    let is_pause = |pair: &&[SystemTime]| {
+        pair[1].duration_since(pair[0]).is_ok_and(|pause| pause > PAUSE_BETWEEN_RUNS)
+    };
+    times.windows(2).rfind(is_pause).map(|pair| pair[1])
+}

@@ -1,0 +1,214 @@
+//! CSV with name and value columns, as a script or a spreadsheet saves it.
+
+use std::collections::HashMap;
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+use iron_envelope::{Benchmark, Better, Envelope, Metric};
+
+use crate::error::Fault;
+use crate::number::{BadNumber, Marks};
+use crate::rows::{self, Rows};
+
+const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+
+/// A title stands above the header, but not a whole log.
+const MAX_LINES_ABOVE_HEADER: usize = 100;
+
+/// Where the header is, and what it says.
+struct Layout<'a> {
+    line: &'a str,
+    /// The lines and the bytes above it.
+    above: (usize, usize),
+    delimiter: u8,
+    columns: StringRecord,
+    name: usize,
+    value: usize,
+    unit: Option<usize>,
+    metric: Option<usize>,
+    better: Option<usize>,
+    run: Option<usize>,
+}
+
+/// The rows that have one name and agree in every column that iron does not know.
+struct Group {
+    result: Benchmark,
+    series: Vec<Series>,
+    fault: Option<(String, String)>,
+}
+
+struct Series {
+    metric: String,
+    unit: Option<String>,
+    better: Option<Better>,
+    runs: Vec<Vec<f64>>,
+}
+
+pub(crate) fn is_in(text: &str) -> bool {
+    Layout::find(text).is_some()
+}
+
+pub(crate) fn header_line(text: &str) -> Option<&str> {
+    Layout::find(text).map(|layout| layout.line.trim_end_matches('\n'))
+}
+
+pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
+    let layout = Layout::find(text)
+        .ok_or_else(|| Fault::at("", "there is no header with `name` and `value` columns"))?;
+    let body = &text[layout.above.1..];
+    // Semicolons are what a locale with a decimal comma uses.
+    let usual = if layout.delimiter == b';' { Marks::Unsure } else { Marks::UnsureOfComma };
+    let values: Vec<String> =
+        records(body, layout.delimiter).filter_map(|r| Some(r.get(layout.value)?.into())).collect();
+    let marks = usual.unless_shown_by(values.iter().map(String::as_str));
+    drop(values);
+
+    let mut rows = Rows::new();
+    let mut table = Table::default();
+    let mut counted = (layout.above.0 + 1, 0);
+    for record in records(body, layout.delimiter) {
+        // The parser's own position is that of the blank lines before a record.
+        let start = record.position().map_or(0, |position| position.byte() as usize);
+        let start = body.len() - body.get(start..).unwrap_or("").trim_start_matches('\n').len();
+        counted = (counted.0 + body[counted.1..start].matches('\n').count(), start);
+        let place = format!("line {}", counted.0);
+        if record.iter().all(|cell| cell.trim_matches(['-', ':']).is_empty())
+            || record == layout.columns
+        {
+            continue;
+        }
+        match record.get(layout.name).filter(|name| !name.is_empty()) {
+            None => rows.unreadable(place, "the name is empty".into()),
+            Some(_) if record.len() <= layout.value => {
+                rows.unreadable(place, "it has too few columns".into());
+            }
+            Some(name) => {
+                let value = marks.parse(&record[layout.value]);
+                if let Err(ambiguous @ BadNumber::Ambiguous(_)) = value {
+                    return Err(Fault::at(place, ambiguous.to_string()));
+                }
+                let at = table.group_of(name, &record, &layout);
+                if let Err(cause) = table.add(at, &record, value, &layout) {
+                    table.groups[at].fault.get_or_insert((place, cause));
+                }
+            }
+        }
+    }
+    for Group { mut result, series, fault } in table.groups {
+        result.metrics.extend(series.into_iter().map(|Series { metric, unit, better, runs }| {
+            rows::described(Metric::from_runs(metric, runs), unit.as_deref(), better)
+        }));
+        match fault {
+            Some((place, cause)) => rows.broken(place, result, cause),
+            None => rows.push(result),
+        }
+    }
+    rows.finish()
+}
+
+#[derive(Default)]
+struct Table {
+    groups: Vec<Group>,
+    by_key: HashMap<Vec<String>, usize>,
+    series_at: HashMap<(usize, String), usize>,
+    run_at: HashMap<(usize, usize, String), usize>,
+}
+
+impl Table {
+    fn group_of(&mut self, name: &str, record: &StringRecord, layout: &Layout<'_>) -> usize {
+        let known = [Some(layout.value), layout.unit, layout.metric, layout.better, layout.run];
+        let others = record.iter().enumerate().filter(|(at, _)| !known.contains(&Some(*at)));
+        let mut key: Vec<String> = others.map(|(_, cell)| cell.into()).collect();
+        // Without a `metric` column, a name that has both a time and a size is two rows.
+        let unit = layout.unit.filter(|_| layout.metric.is_none()).and_then(|at| record.get(at));
+        key.push(rows::name_for(unit).into());
+        let at = *self.by_key.entry(key).or_insert(self.groups.len());
+        if at == self.groups.len() {
+            let result = Benchmark::new(name);
+            self.groups.push(Group { result, series: Vec::new(), fault: None });
+        }
+        at
+    }
+
+    fn add(
+        &mut self,
+        group: usize,
+        record: &StringRecord,
+        value: Result<f64, BadNumber>,
+        layout: &Layout<'_>,
+    ) -> Result<(), String> {
+        if record.iter().skip(layout.columns.len()).any(|cell| !cell.is_empty()) {
+            return Err("it has more columns than the header; quote any value that holds the \
+                        separator"
+                .into());
+        }
+        let cell = |column: Option<usize>| record.get(column?).filter(|cell| !cell.is_empty());
+        let (metric, unit) = (cell(layout.metric).unwrap_or("value"), cell(layout.unit));
+        if unit.is_some_and(|unit| unit.len() > 1 && unit.bytes().all(|b| b.is_ascii_digit())) {
+            return Err("the unit is a number; quote any value that holds the separator".into());
+        }
+        let better = cell(layout.better).map(rows::direction).transpose()?;
+        let value = value.map_err(|bad| bad.to_string())?;
+
+        let all = &mut self.groups[group].series;
+        let at = *self.series_at.entry((group, metric.into())).or_insert(all.len());
+        if at == all.len() {
+            let (metric, unit) = (metric.into(), unit.map(str::to_owned));
+            all.push(Series { metric, unit, better, runs: Vec::new() });
+        }
+        let series = &mut all[at];
+        let factor =
+            iron_envelope::unit::factor(unit.unwrap_or(""), series.unit.as_deref().unwrap_or(""))
+                .ok_or("an earlier row has this name and another kind of unit; rename one")?;
+        let run = cell(layout.run).unwrap_or("");
+        let run = *self.run_at.entry((group, at, run.into())).or_insert(series.runs.len());
+        series.runs.resize(series.runs.len().max(run + 1), Vec::new());
+        series.runs[run].push(value * factor);
+        Ok(())
+    }
+}
+
+impl<'a> Layout<'a> {
+    fn find(text: &'a str) -> Option<Self> {
+        let mut offset = 0;
+        let lines = text.split_inclusive('\n').enumerate().map(|(index, line)| {
+            offset += line.len();
+            (line, (index, offset - line.len()))
+        });
+        lines
+            .filter(|(line, _)| !line.trim().is_empty())
+            .take(MAX_LINES_ABOVE_HEADER + 1)
+            .find_map(|(line, above)| DELIMITERS.iter().find_map(|&d| Self::of(line, above, d)))
+    }
+
+    fn of(line: &'a str, above: (usize, usize), delimiter: u8) -> Option<Self> {
+        if !line.as_bytes().contains(&delimiter) || line.trim_start().starts_with(['{', '[']) {
+            return None;
+        }
+        let columns = records(line, delimiter).next()?;
+        let find = |names: &[&str]| {
+            let is =
+                |cell: &str, name| cell.trim_matches(['"', '#', ' ']).eq_ignore_ascii_case(name);
+            names.iter().find_map(|name| columns.iter().position(|cell| is(cell, name)))
+        };
+        let name = find(&["name", "benchmark", "metric"])?;
+        Some(Self {
+            line,
+            above,
+            delimiter,
+            name,
+            value: find(&["value"])?,
+            unit: find(&["unit", "units"]),
+            metric: find(&["metric"]).filter(|&metric| metric != name),
+            better: find(&["better", "direction"]),
+            run: find(&["run"]),
+            columns,
+        })
+    }
+}
+
+/// With rows of any length allowed, text cannot fail to parse.
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter);
+    builder.from_reader(text.as_bytes()).into_records().flatten()
+}

@@ -1,0 +1,242 @@
+//! The output of `go test -bench`.
+//!
+//! Each package is a process, and the repeats of `-count` are its samples. Where the same
+//! package was run again into the same file, that is another process.
+
+mod line;
+mod process;
+
+use std::collections::HashMap;
+
+use iron_envelope::{Better, Envelope, Failure, Kind};
+
+use self::line::{Line, classify};
+use self::process::Process;
+use crate::documents::Documents;
+use crate::error::Fault;
+use crate::json::Json;
+use crate::number::{BadNumber, Marks};
+use crate::rows::{self, DEVICE, Rows};
+
+/// The units that Go's own harness reports.
+const STANDARD_UNITS: [(&str, Better, Kind); 4] = [
+    ("ns/op", Better::Lower, Kind::Measure),
+    ("MB/s", Better::Higher, Kind::Measure),
+    ("B/op", Better::Lower, Kind::Count),
+    ("allocs/op", Better::Lower, Kind::Count),
+];
+
+pub(crate) fn is_in(text: &str) -> bool {
+    let mut pairs = Vec::new();
+    text.lines().any(|line| match classify(line) {
+        Line::Named(_, rest) => line::figures(rest, Marks::Point, &mut pairs).is_ok(),
+        Line::Failed(_) | Line::Trailer { .. } | Line::Header("goos:", _) => true,
+        _ => false,
+    })
+}
+
+/// Whether this is an event of `go test -json`.
+pub(crate) fn is_event(document: &Json) -> bool {
+    document.get("Action").as_str() == Some("output") && document.has(&["Output", "Package"])
+}
+
+/// The text that the events of `go test -json` carry, one package after another.
+pub(crate) fn output_of(events: &Documents) -> String {
+    let mut outputs: Vec<String> = Vec::new();
+    let mut by_package = HashMap::new();
+    for event in events.found.iter().map(|document| &document.value) {
+        if let Json::Text(output) = event.get("Output") {
+            let at = *by_package.entry(event.get("Package").as_str()).or_insert(outputs.len());
+            outputs.resize(outputs.len().max(at + 1), String::new());
+            outputs[at].push_str(output);
+        }
+    }
+    outputs.concat()
+}
+
+pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
+    let mut reader = Reader {
+        rows: Rows::new(),
+        marks: marks_of(text),
+        process: Process::default(),
+        headers: HashMap::new(),
+        units: HashMap::new(),
+        pairs: Vec::new(),
+        awaited: None,
+        suffix: "",
+    };
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        reader.take(line, index + 1)?;
+    }
+    reader.end_process(None);
+    let mut envelope = reader.rows.finish()?;
+    for metric in envelope.results.iter_mut().flat_map(|row| &mut row.metrics) {
+        if let Some(&(better, kind)) = reader.units.get(metric.name.as_str()) {
+            metric.better = better.or(metric.better);
+            metric.kind = kind.unwrap_or(metric.kind);
+        }
+    }
+    Ok(envelope)
+}
+
+/// Go writes no commas in numbers, so there is seldom anything to find out.
+fn marks_of(text: &str) -> Marks {
+    if !text.contains(',') {
+        return Marks::Point;
+    }
+    let figures = text.lines().filter_map(|line| match classify(line) {
+        Line::Named(_, rest) => Some(rest),
+        _ => None,
+    });
+    Marks::UnsureOfComma.unless_shown_by(figures.flat_map(str::split_ascii_whitespace))
+}
+
+struct Reader<'a> {
+    rows: Rows,
+    marks: Marks,
+    process: Process<'a>,
+    /// Each holds until it is given again.
+    headers: HashMap<&'static str, &'a str>,
+    /// What `Unit` lines declare.
+    units: HashMap<&'a str, (Option<Better>, Option<Kind>)>,
+    pairs: Vec<(f64, &'a str)>,
+    /// Go prints a name, runs the benchmark, and only then prints its figures. What the
+    /// benchmark itself prints comes between them.
+    awaited: Option<(&'a str, usize)>,
+    /// The GOMAXPROCS suffix of the last process that showed one.
+    suffix: &'a str,
+}
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, text: &'a str, number: usize) -> Result<(), Fault> {
+        match classify(text) {
+            Line::Named(name, rest) => return self.take_named(name, rest, number),
+            Line::Other => match self.awaited.map(|(name, _)| name) {
+                Some(name) if self.has_figures(text, number)? => {
+                    self.awaited = None;
+                    self.process.add(name, &self.pairs);
+                }
+                _ => self.process.note_stack_frame(text),
+            },
+            other => self.take_event(other),
+        }
+        Ok(())
+    }
+
+    fn take_named(&mut self, name: &'a str, rest: &'a str, number: usize) -> Result<(), Fault> {
+        let has_figures = self.has_figures(rest, number)?;
+        let is_row = has_figures
+            || rest.trim_start_matches(' ').starts_with('\t')
+            || !line::numeric_suffix(name).is_empty() && !rest.trim().is_empty()
+            || name.len() > "Benchmark".len()
+                && rest.split_ascii_whitespace().next().is_some_and(line::is_count);
+        if !is_row {
+            // With -v, a name stands alone before each benchmark and each group of them.
+            return Ok(());
+        }
+        self.give_up_waiting();
+        if self.process.has_ended {
+            self.end_process(None);
+        }
+        if has_figures {
+            self.process.add(name, &self.pairs);
+        } else {
+            self.awaited = Some((name, number));
+            if let event @ (Line::Failed(_) | Line::Skipped(_) | Line::Crash(_)) = classify(rest) {
+                self.take_event(event);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_figures(&mut self, text: &'a str, number: usize) -> Result<bool, Fault> {
+        match line::figures(text, self.marks, &mut self.pairs) {
+            Ok(()) => {
+                let unit = self.pairs.last().map_or("", |pair| pair.1);
+                let is_cut = |known: &str| known != unit && known.starts_with(unit);
+                Ok(text.ends_with('\n') || !STANDARD_UNITS.iter().any(|known| is_cut(known.0)))
+            }
+            Err(BadNumber::NotANumber) => Ok(false),
+            Err(ambiguous) => Err(Fault::at(format!("line {number}"), ambiguous.to_string())),
+        }
+    }
+
+    fn take_event(&mut self, event: Line<'a>) {
+        match event {
+            Line::Failed(name) => {
+                self.awaited.take_if(|(awaited, _)| *awaited == name);
+                self.process.fail(name, Failure::Error);
+            }
+            Line::Skipped(name) => {
+                self.awaited.take_if(|(awaited, _)| *awaited == name);
+                self.process.skip(name);
+            }
+            Line::Crash(failure) => self.process.crash = self.process.crash.or(Some(failure)),
+            Line::Outcome { passed } => {
+                self.process.has_ended = true;
+                self.process.passed.get_or_insert(passed);
+            }
+            Line::Trailer { package, passed } => {
+                self.process.passed = Some(passed);
+                self.end_process(Some(package));
+            }
+            Line::Header(key, value) => {
+                // A benchmark may log a line that looks like `cpu: 93%`.
+                if key == "cpu:" && self.process.has_figures() && !self.process.has_ended {
+                    return;
+                }
+                if self.process.has_figures() || self.process.has_ended {
+                    self.end_process(None);
+                }
+                self.process.has_package |= key == "pkg:";
+                self.headers.insert(key, value);
+            }
+            Line::Unit(text) => self.declare_unit(text),
+            Line::Named(..) | Line::Other => {}
+        }
+    }
+
+    fn declare_unit(&mut self, text: &'a str) {
+        let mut words = text.split_ascii_whitespace();
+        let declared = self.units.entry(words.next().unwrap_or("")).or_default();
+        for setting in words.filter_map(|word| word.split_once('=')) {
+            match setting {
+                ("better", way) => declared.0 = rows::direction(way).ok(),
+                ("assume", "exact") => declared.1 = Some(Kind::Count),
+                _ => {}
+            }
+        }
+    }
+
+    fn give_up_waiting(&mut self) {
+        if let Some((name, number)) = self.awaited.take() {
+            let cause = "the benchmark's name is not followed by a count, values and units";
+            self.rows.unreadable(format!("line {number}"), cause.into());
+            self.process.note_gap(name);
+        }
+    }
+
+    fn end_process(&mut self, trailer: Option<&'a str>) {
+        if let Some(failure) = self.process.failure()
+            && let Some((name, _)) = self.awaited.take()
+        {
+            self.process.fail(name, failure);
+        }
+        self.give_up_waiting();
+        let process = std::mem::take(&mut self.process);
+        let header = |key| self.headers.get(key).copied();
+        // A package that fails early prints no `pkg:`, and must not inherit the one before.
+        let own_package = header("pkg:").filter(|_| process.has_package);
+        let package = own_package.or(trailer).or(header("pkg:"));
+        let machine = ["goos:", "goarch:", "cpu:"].map(header);
+        let circumstances = machine.map(Option::unwrap_or_default).join("\0");
+        self.suffix = process.common_suffix().unwrap_or(self.suffix);
+        for mut row in process.into_rows(self.suffix) {
+            row.variant = package.map(str::to_owned);
+            self.rows.push_run(row, &circumstances);
+        }
+        for (key, value) in ["goos", "goarch", DEVICE].into_iter().zip(machine) {
+            self.rows.state(key, value);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The rows of one test binary's run.
+
+use std::collections::{HashMap, HashSet};
+
+use iron_envelope::{Benchmark, Failure, Metric};
+
+use super::STANDARD_UNITS;
+use super::line::{Line, classify, numeric_suffix};
+use crate::rows;
+
+/// The row of a failure that no one benchmark is to blame for.
+const WHOLE_PACKAGE: &str = "go test";
+
+#[derive(Default)]
+pub(super) struct Process<'a> {
+    /// It printed its own `pkg:`.
+    pub has_package: bool,
+    /// It printed `PASS` or `FAIL`, so later rows are another process's.
+    pub has_ended: bool,
+    pub passed: Option<bool>,
+    pub crash: Option<Failure>,
+    /// The first benchmark function in the stack trace of a crash.
+    culprit: Option<&'a str>,
+    rows: Vec<Row<'a>>,
+    by_name: HashMap<&'a str, usize>,
+    /// Where each row keeps each unit, for lines that list them in an unusual order.
+    by_unit: HashMap<(usize, &'a str), usize>,
+    latest: usize,
+    has_figures: bool,
+}
+
+#[derive(Default)]
+struct Row<'a> {
+    name: &'a str,
+    samples: Vec<(&'a str, Vec<f64>)>,
+    failure: Option<Failure>,
+    is_skipped: bool,
+    /// Go printed this name to head a result, so it has the GOMAXPROCS suffix.
+    has_full_name: bool,
+}
+
+/// Up to this many units, a search of the row is faster than a table.
+const FEW_UNITS: usize = 8;
+
+impl<'a> Process<'a> {
+    fn row(&mut self, name: &'a str) -> &mut Row<'a> {
+        if self.rows.get(self.latest).is_none_or(|row| row.name != name) {
+            self.latest = *self.by_name.entry(name).or_insert(self.rows.len());
+            if self.latest == self.rows.len() {
+                self.rows.push(Row { name, ..Row::default() });
+            }
+        }
+        &mut self.rows[self.latest]
+    }
+
+    pub(super) fn add(&mut self, name: &'a str, pairs: &[(f64, &'a str)]) {
+        self.has_figures = true;
+        // It is still running, so that was only a log line.
+        self.crash = None;
+        self.row(name).has_full_name = true;
+        let samples = &mut self.rows[self.latest].samples;
+        for &(value, unit) in pairs {
+            let near = samples.iter().take(FEW_UNITS).position(|known| known.0 == unit);
+            let at = match near {
+                Some(at) => at,
+                None if samples.len() < FEW_UNITS => samples.len(),
+                None => *self.by_unit.entry((self.latest, unit)).or_insert(samples.len()),
+            };
+            if at == samples.len() {
+                samples.push((unit, Vec::new()));
+            }
+            samples[at].1.push(value);
+        }
+    }
+
+    pub(super) fn fail(&mut self, name: &'a str, failure: Failure) {
+        if is_benchmark(name) {
+            self.row(name).failure = Some(failure);
+        } else {
+            self.passed = Some(false);
+        }
+    }
+
+    pub(super) fn skip(&mut self, name: &'a str) {
+        if is_benchmark(name) {
+            self.row(name).is_skipped = true;
+        }
+    }
+
+    /// A line of this benchmark could not be read. It has failed if no other could.
+    pub(super) fn note_gap(&mut self, name: &'a str) {
+        self.row(name).has_full_name = true;
+    }
+
+    /// Looks for `example.com/pkg.BenchmarkFoo(0xc000…)`, or `….BenchmarkFoo.func1(…)`.
+    pub(super) fn note_stack_frame(&mut self, line: &'a str) {
+        if self.crash.is_some() && self.culprit.is_none() && line.trim_end().ends_with(')') {
+            let function = line.rfind(".Benchmark").map(|dot| &line[dot + 1..]);
+            self.culprit = function.and_then(|function| function.split(['(', '.']).next());
+        }
+    }
+
+    pub(super) fn has_figures(&self) -> bool {
+        self.has_figures
+    }
+
+    pub(super) fn failure(&self) -> Option<Failure> {
+        match self.passed {
+            Some(true) => None,
+            Some(false) => self.crash.or(Some(Failure::Error)),
+            None => self.crash,
+        }
+    }
+
+    /// The suffix that all its results share. `-cpu 1,2` leaves none in common.
+    pub(super) fn common_suffix(&self) -> Option<&'a str> {
+        let named = self.rows.iter().filter(|row| row.has_full_name);
+        let mut suffixes = named.map(|row| numeric_suffix(row.name));
+        let first = suffixes.next()?;
+        Some(if suffixes.all(|suffix| suffix == first) { first } else { "" })
+    }
+
+    /// Go leaves `suffix` off a benchmark that fails in its first iteration. It is put back, so
+    /// that the failure meets the baseline's row.
+    pub(super) fn into_rows(mut self, suffix: &str) -> impl Iterator<Item = Benchmark> {
+        if let Some(failure) = self.failure()
+            && self.rows.iter().all(|row| row.failure.is_none())
+        {
+            let name = self.culprit.unwrap_or(WHOLE_PACKAGE);
+            let row = self.row(name);
+            row.failure = Some(failure);
+            row.has_full_name |= name == WHOLE_PACKAGE;
+        }
+        // Go reports a group as failed along with its member.
+        let failed = self.rows.iter().filter(|row| row.failure.is_some());
+        let groups: HashSet<&str> =
+            failed.filter_map(|row| Some(row.name.rsplit_once('/')?.0)).collect();
+        self.rows.retain(|row| row.has_full_name || !groups.contains(row.name));
+        self.rows.into_iter().map(move |row| row.into_benchmark(suffix))
+    }
+}
+
+impl Row<'_> {
+    fn into_benchmark(self, suffix: &str) -> Benchmark {
+        let mut row = Benchmark::new(self.name);
+        if !self.has_full_name && !self.name.ends_with(suffix) {
+            row.name.push_str(suffix);
+        }
+        row.metrics = self.samples.into_iter().map(metric).collect();
+        match self.failure {
+            Some(failure) => row.fail(failure, "go test reported a failure or a panic"),
+            None if !row.metrics.is_empty() => {}
+            None if self.is_skipped => rows::skip(&mut row),
+            None => row.fail(Failure::NoResult, "its line holds no figures that can be read"),
+        }
+        row
+    }
+}
+
+fn metric((unit, mut samples): (&str, Vec<f64>)) -> Metric {
+    samples.shrink_to_fit();
+    // Case tells bits from bytes, so it is only forgiven in the other units.
+    let is_unit =
+        |known: &str| known == unit || !known.contains('B') && known.eq_ignore_ascii_case(unit);
+    match STANDARD_UNITS.iter().find(|known| is_unit(known.0)) {
+        Some(&(unit, better, kind)) => Metric::from_runs(unit, vec![samples])
+            .with_unit(unit)
+            .with_better(better)
+            .with_kind(kind),
+        None => Metric::from_runs(unit, vec![samples]).with_unit(unit),
+    }
+}
+
+fn is_benchmark(name: &str) -> bool {
+    matches!(classify(name), Line::Named(..))
+}

@@ -1,0 +1,116 @@
+//! `test NAME ... bench: 3,296 ns/iter (+/- 521) = 88 MB/s`, from libtest and its imitators.
+
+use iron_envelope::{Benchmark, Better, Envelope, Failure, Metric};
+
+use crate::error::Fault;
+use crate::number::{BadNumber, Marks};
+use crate::rows::{self, Rows};
+use crate::source::after;
+
+pub(crate) fn is_in(text: &str) -> bool {
+    text.lines().map(str::trim_start).any(|line| {
+        after(line, "test result: ").is_some()
+            || test_line(line).is_some_and(|(_, rest)| {
+                after(rest, "bench:").is_some() || after(rest, "FAILED").is_some()
+            })
+            || after(line, "bench:").is_some() && line.contains("(+/-")
+    })
+}
+
+pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
+    // libtest groups thousands with commas in every locale.
+    let figures = text.lines().filter_map(|line| split_figures(line.split_once("bench:")?.1));
+    let marks = Marks::Point.unless_shown_by(figures.flat_map(|f| [f.value, f.spread]));
+    let mut rows = Rows::new();
+    let mut target = None;
+    // The name is printed first, so what the benchmark prints comes before its outcome.
+    let mut awaited: Option<(usize, Benchmark)> = None;
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        let mut outcome = line;
+        if let Some((name, rest)) = test_line(line) {
+            let mut row = Benchmark::new(name);
+            row.variant = target.map(str::to_owned);
+            give_up(awaited.replace((number, row)), &mut rows);
+            outcome = rest;
+        } else if let Some(name) = target_of(line) {
+            target = Some(name);
+        }
+        let is = |word| after(outcome, word).is_some_and(|r| r.is_empty() || r.starts_with(','));
+        if let Some(figures) = after(outcome, "bench:")
+            && let Some((_, mut row)) = awaited.take()
+        {
+            let place = format!("line {number}");
+            match split_figures(figures).ok_or(BadNumber::NotANumber).and_then(|f| f.read(marks)) {
+                Ok(metrics) => {
+                    row.metrics = metrics;
+                    add(row, &mut rows);
+                }
+                Err(BadNumber::NotANumber) => {
+                    rows.broken(place, row, "expected `bench: VALUE UNIT (+/- SPREAD)`".into());
+                }
+                Err(ambiguous) => return Err(Fault::at(place, ambiguous.to_string())),
+            }
+        } else if is("FAILED")
+            && let Some((_, mut row)) = awaited.take()
+        {
+            row.fail(Failure::Error, "the harness reported that it failed");
+            add(row, &mut rows);
+        } else if is("ok") || is("ignored") {
+            awaited = None;
+        }
+    }
+    give_up(awaited, &mut rows);
+    rows.finish()
+}
+
+/// Two targets may use one name, so a repeat is only known to be one where cargo named the target.
+fn add(row: Benchmark, rows: &mut Rows) {
+    if row.variant.is_some() { rows.push_run(row, "") } else { rows.push(row) }
+}
+
+fn give_up(awaited: Option<(usize, Benchmark)>, rows: &mut Rows) {
+    if let Some((number, row)) = awaited {
+        let cause = "no outcome follows the name; it crashed, or the output is truncated";
+        rows.broken(format!("line {number}"), row, cause.into());
+    }
+}
+
+fn test_line(line: &str) -> Option<(&str, &str)> {
+    let (name, rest) = after(line, "test ")?.split_once(" ...")?;
+    Some((name.trim(), rest.trim()))
+}
+
+/// `codec`, from cargo's `Running benches/codec.rs (target/release/deps/codec-0123456789abcdef)`.
+fn target_of(line: &str) -> Option<&str> {
+    let file = line.strip_prefix("Running ")?.trim_end_matches(')').rsplit(['/', '\\']).next()?;
+    let (name, hash) = file.trim_end_matches(".exe").rsplit_once('-')?;
+    (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(name)
+}
+
+struct Figures<'a> {
+    value: &'a str,
+    unit: &'a str,
+    spread: &'a str,
+}
+
+/// The `= 88 MB/s` that may follow is the time again, rounded to a whole number.
+fn split_figures(text: &str) -> Option<Figures<'_>> {
+    let (measured, rest) = text.split_once("(+/-")?;
+    let (value, unit) = measured.trim().rsplit_once(char::is_whitespace)?;
+    Some(Figures { value, unit, spread: rest.split_once(')')?.0 })
+}
+
+impl Figures<'_> {
+    fn read(&self, marks: Marks) -> Result<Vec<Metric>, BadNumber> {
+        let unit = Some(self.unit);
+        let better = match self.unit.rsplit_once('/') {
+            Some((_, "iter")) => Some(Better::Lower),
+            Some((_, "s" | "sec")) => Some(Better::Higher),
+            _ => None,
+        };
+        let median = Metric::from_value(rows::name_for(unit), marks.parse(self.value)?);
+        // From libtest the spread is a range, and from criterion a deviation; no rule can use it.
+        let spread = rows::info("spread", marks.parse(self.spread).unwrap_or(f64::NAN), unit);
+        Ok(vec![rows::described(median, unit, better), spread])
+    }
+}

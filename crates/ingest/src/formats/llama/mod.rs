@@ -1,0 +1,187 @@
+//! llama-bench's JSON, JSON lines and table. All the rows of one run come from one process.
+//!
+//! A row's key holds each setting that is not llama-bench's default. Keying by the settings that
+//! vary within a file would rename a row whenever another was added.
+
+mod table;
+
+use iron_envelope::{Benchmark, Better, Envelope, Failure, Metric, Summary, context};
+
+pub(crate) use self::table::{is_table, read_table};
+use crate::documents::Documents;
+use crate::error::Fault;
+use crate::json::Json;
+use crate::rows::{DEVICE, Rows};
+
+const METRIC: &str = "throughput";
+
+/// Each setting's name in the table, its field in JSON, and the defaults that it has had.
+const SETTINGS: &[(&str, &str, &[&str])] = &[
+    ("threads", "n_threads", &[]),
+    ("ngl", "n_gpu_layers", &["99", "-1"]),
+    ("n_batch", "n_batch", &["2048"]),
+    ("n_ubatch", "n_ubatch", &["512"]),
+    ("type_k", "type_k", &["f16"]),
+    ("type_v", "type_v", &["f16"]),
+    ("fa", "flash_attn", &["0", "-1", "auto"]),
+    ("n_cpu_moe", "n_cpu_moe", &["0"]),
+    ("sm", "split_mode", &["layer"]),
+    ("main_gpu", "main_gpu", &["0"]),
+    ("nkvo", "no_kv_offload", &["0"]),
+    ("dev", "devices", &["auto"]),
+    ("ts", "tensor_split", &["0.00", "0"]),
+    ("ot", "tensor_buft_overrides", &["none"]),
+    ("mmap", "use_mmap", &["1"]),
+    ("dio", "use_direct_io", &["0"]),
+    ("lm", "load_mode", &["auto"]),
+    ("lazy_mode", "lazy_mode", &["auto"]),
+    ("embd", "embeddings", &["0"]),
+    ("nopo", "no_op_offload", &["0"]),
+    ("noh", "no_host", &["0"]),
+    ("repack", "repack", &["1"]),
+    ("fitt", "fit_target", &["0"]),
+    ("fitc", "fit_min_ctx", &["0"]),
+    ("cpu_mask", "cpu_mask", &["0x0"]),
+    ("cpu_strict", "cpu_strict", &["0"]),
+    ("poll", "poll", &["50"]),
+];
+
+/// The fields that differ between repeats of one test.
+const MEASURED: [&str; 7] =
+    ["test_time", "avg_ns", "stddev_ns", "avg_ts", "stddev_ts", "samples_ns", "samples_ts"];
+
+pub(crate) fn is_in(document: &Json) -> bool {
+    document.has(&["model_type", "avg_ts"]) || document.has_row(&["model_type", "avg_ts"])
+}
+
+pub(crate) fn read(text: &str, documents: &Documents) -> Result<Envelope, Fault> {
+    let has_line = |bracket| text.lines().any(|line| line.trim() == bracket);
+    let is_list = documents.found.iter().any(|document| matches!(document.value, Json::List(_)));
+    let mut rows = Rows::new();
+    // What the library logs lands between the rows of the list.
+    for broken in documents.breaks.iter().filter(|broken| !broken.between_rows) {
+        if is_list {
+            return Err(broken.fault());
+        }
+        rows.unreadable(broken.place.clone(), broken.cause.clone());
+    }
+    let mut count = 0;
+    for (place, row) in documents.rows() {
+        let mut result = match key(row) {
+            Ok(result) => result,
+            Err(cause) => {
+                rows.unreadable(place, cause);
+                continue;
+            }
+        };
+        match throughput(row) {
+            Ok(metric) => {
+                result.metrics.push(metric);
+                let fixed = row.fields().filter(|(name, _)| !MEASURED.contains(name));
+                let fixed: Vec<_> = fixed.filter_map(|(_, value)| value.label()).collect();
+                rows.push_run(result, &fixed.join("\0"));
+                count += 1;
+            }
+            Err(cause) => rows.broken(place, result, cause),
+        }
+        state_facts(row, &mut rows);
+    }
+    let is_opened = is_list || has_line("[");
+    let is_closed = has_line("]") || text.trim_end().ends_with(']');
+    if count > 0 && is_opened && !documents.breaks.is_empty() && !is_closed {
+        let mut unfinished = Benchmark::new("llama-bench");
+        let reason = "the list of results is not closed: a test crashed, or the file is truncated";
+        unfinished.fail(Failure::NoResult, reason);
+        rows.push(unfinished);
+        rows.envelope.partial = true;
+    }
+    rows.finish()
+}
+
+fn key(row: &Json) -> Result<Benchmark, String> {
+    let test = match (row.number("n_prompt")?, row.number("n_gen")?) {
+        (prompt, 0.0) => format!("pp{prompt}"),
+        (0.0, generated) => format!("tg{generated}"),
+        (prompt, generated) => format!("pp{prompt}+tg{generated}"),
+    };
+    let depth = row.get("n_depth").as_number().filter(|&depth| depth > 0.0);
+    let depth = depth.map(|depth| format!(" @ d{depth}")).unwrap_or_default();
+    let mut result = Benchmark::new(format!("{} {test}{depth}", row.text("model_type")?));
+    for (_, field, _) in SETTINGS {
+        if let Some(value) = row.text_at(field) {
+            set(&mut result, field, &value);
+        }
+    }
+    Ok(result)
+}
+
+/// Adds a setting to the key, spelled as the table has it, unless it is the default.
+fn set(result: &mut Benchmark, setting: &str, value: &str) {
+    let value = match value {
+        "true" | "on" => "1",
+        "false" | "off" => "0",
+        other => other,
+    };
+    let known = SETTINGS.iter().find(|(column, field, _)| [*column, field].contains(&setting));
+    let (name, defaults) = known.map_or((setting, &[][..]), |known| (known.0, known.2));
+    if !defaults.contains(&value) {
+        result.params.insert(name.to_owned(), value.to_owned());
+    }
+}
+
+/// The `_ns` fields say the same again.
+fn throughput(row: &Json) -> Result<Metric, String> {
+    let metric = if row.get("samples_ts").is_null() {
+        let deviation = row.get("stddev_ts").as_number().unwrap_or(0.0);
+        summarised(row.number("avg_ts")?, deviation)
+    } else {
+        Metric::from_runs(METRIC, vec![row.need("samples_ts", Json::figures)?])
+    };
+    Ok(in_tokens_per_second(metric))
+}
+
+/// A deviation of 0 comes from a single repetition, not from a steady machine.
+fn summarised(mean: f64, deviation: f64) -> Metric {
+    Metric::from_summary(METRIC, Summary::new(mean, deviation, (deviation == 0.0).then_some(1)))
+}
+
+fn in_tokens_per_second(metric: Metric) -> Metric {
+    metric.with_unit("t/s").with_better(Better::Higher)
+}
+
+fn state_facts(row: &Json, rows: &mut Rows) {
+    let backend = row.text_at("backends");
+    let is_on_gpu =
+        backend.as_deref() != Some("CPU") && row.at("n_gpu_layers") != Some(&Json::Number(0.0));
+    let gpu = row.text_at("gpu_info").filter(|_| is_on_gpu);
+    rows.state(DEVICE, gpu.or_else(|| row.text_at("cpu_info")));
+    rows.state("backend", backend);
+    state_model(row.get("model_type").as_str().unwrap_or(""), rows);
+    state_build(row.text_at("build_commit"), row.text_at("build_number"), rows);
+    let file = row.get("model_filename").as_str();
+    rows.state(context::MODEL_BUILD, file.and_then(|path| path.rsplit(['/', '\\']).next()));
+    rows.measured_at(row.get("test_time"));
+}
+
+/// `llama 7B Q4_K - Medium` is an architecture, a size and then the format of the weights.
+fn state_model(description: &str, rows: &mut Rows) {
+    let is_format = |rest: &str| {
+        ["Q", "IQ", "TQ", "F", "BF", "MXFP", "NVFP"].iter().any(|start| {
+            rest.strip_prefix(start)
+                .is_some_and(|bits| bits.starts_with(|c: char| c.is_ascii_digit()))
+        })
+    };
+    let space = description.match_indices(' ').find(|(at, _)| is_format(&description[at + 1..]));
+    let (model, format) = description.split_at(space.map_or(description.len(), |(at, _)| at));
+    rows.state(context::MODEL_ID, Some(model.trim_end_matches(" mostly").trim_end_matches(" all")));
+    rows.state(context::QUANTIZATION_FORMAT, Some(format));
+    rows.state(context::ENGINE_NAME, Some("llama.cpp"));
+}
+
+/// Releases are named by build number. A shallow clone counts as build 1, which says nothing.
+fn state_build(commit: Option<String>, number: Option<String>, rows: &mut Rows) {
+    let commit = commit.filter(|commit| commit != "unknown");
+    let release = number.filter(|number| number.parse::<u64>().is_ok_and(|number| number > 1));
+    rows.measured_commit(&commit.as_deref().map_or(Json::Null, |sha| Json::Text(sha.into())));
+    rows.state(context::ENGINE_VERSION, release.map(|number| format!("b{number}")).or(commit));
+}

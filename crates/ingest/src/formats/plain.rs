@@ -1,0 +1,88 @@
+//! Formats that hold one value for each name, and little else.
+
+use iron_envelope::{Benchmark, Better, Envelope, Metric};
+
+use crate::error::Fault;
+use crate::json::Json;
+use crate::rows::{self, Rows};
+use crate::source::excerpt;
+
+/// The one result of a flat object, whose keys are metrics so that the policy sees their names.
+const FLAT_NAME: &str = "metrics";
+
+pub(crate) fn is_action_list(document: &Json) -> bool {
+    document.has_row(&["name", "value"])
+}
+
+/// github-action-benchmark keeps the direction in the workflow, so only the unit can tell it.
+pub(crate) fn read_action_list(document: &Json) -> Result<Envelope, Fault> {
+    let mut rows = Rows::new();
+    let key = |row: &Json| row.text("name").map(Benchmark::new);
+    rows.read_list("", document.as_list()?, key, |row, result| {
+        let metric = Metric::from_value("value", row.number("value")?);
+        result.metrics.push(rows::described(metric, row.get("unit").as_str(), None));
+        Ok(())
+    });
+    rows.finish()
+}
+
+pub(crate) fn is_bmf(document: &Json) -> bool {
+    let is_measure = |measure: &Json| measure.get("value").as_number().is_some();
+    let is_benchmark = |row: &Json| row.fields().any(|(_, measure)| is_measure(measure));
+    let benchmarks = document.fields().filter(|(_, row)| is_benchmark(row)).count();
+    benchmarks > 0 && benchmarks * 2 >= document.fields().count()
+}
+
+/// The bounds beside a value have no fixed meaning, so they are no evidence.
+pub(crate) fn read_bmf(document: &Json) -> Result<Envelope, Fault> {
+    let mut rows = Rows::new();
+    for (name, measures) in object(document)?.fields() {
+        let metrics = object(measures).and_then(|m| m.fields().map(bmf_measure).collect());
+        let mut result = Benchmark::new(name);
+        match metrics {
+            Ok(metrics) => {
+                result.metrics = metrics;
+                rows.push(result);
+            }
+            Err(cause) => rows.broken(format!("`{}`", excerpt(name)), result, cause),
+        }
+    }
+    rows.finish()
+}
+
+fn bmf_measure((name, measure): (&str, &Json)) -> Result<Metric, String> {
+    let value = measure.number("value").map_err(|cause| format!("`{}`: {cause}", excerpt(name)))?;
+    let better = match name.to_ascii_lowercase().replace(' ', "-").as_str() {
+        "latency" | "build-time" | "file-size" => Some(Better::Lower),
+        "throughput" => Some(Better::Higher),
+        _ => None,
+    };
+    Ok(rows::described(Metric::from_value(name, value), None, better))
+}
+
+pub(crate) fn is_flat(document: &Json) -> bool {
+    let count = |is: fn(&Json) -> bool| document.fields().filter(|(_, value)| is(value)).count();
+    let numbers = count(|value| matches!(value, Json::Number(_)));
+    let nested = count(|value| matches!(value, Json::List(_) | Json::Object(_)));
+    numbers > 0 && (nested == 0 || numbers * 2 > document.fields().count())
+}
+
+/// Text is named and not copied: it may be a host name or a key.
+pub(crate) fn read_flat(document: &Json) -> Result<Envelope, Fault> {
+    let mut rows = Rows::new();
+    let mut result = Benchmark::new(FLAT_NAME);
+    for (name, value) in object(document)?.fields() {
+        match value.figure() {
+            Ok(value) => result.metrics.push(Metric::from_value(name, value)),
+            Err(cause) => rows.unreadable(format!("`{}`", excerpt(name)), cause),
+        }
+    }
+    if !result.metrics.is_empty() {
+        rows.push(result);
+    }
+    rows.finish()
+}
+
+fn object(value: &Json) -> Result<&Json, String> {
+    if matches!(value, Json::Object(_)) { Ok(value) } else { Err(value.mismatch("an object")) }
+}

@@ -1,0 +1,196 @@
+//! The load generators of vLLM and SGLang. An object is one run at one load; runs at the same
+//! load are repeats. The model is context and not key, so two models compare, with a warning.
+
+use iron_envelope::Better::{self, Higher, Lower};
+use iron_envelope::{Benchmark, Envelope, Failure, Kind, Metric, context};
+
+use crate::documents::Documents;
+use crate::error::Fault;
+use crate::json::Json;
+use crate::rows::{self, Rows};
+
+const NAME: &str = "serve";
+
+/// The fields that make up a load, what the key calls them, and the value that goes unsaid.
+type Load = [(&'static str, &'static str, &'static str)];
+
+const VLLM_LOAD: &Load = &[
+    ("request_rate", "rate", ""),
+    ("max_concurrency", "concurrency", ""),
+    ("num_prompts", "prompts", ""),
+    ("burstiness", "burstiness", "1"),
+    ("ramp_up_strategy", "ramp_up", ""),
+    ("ramp_up_start_rps", "ramp_up_start", ""),
+    ("ramp_up_end_rps", "ramp_up_end", ""),
+];
+const SGLANG_LOAD: &Load = &[
+    ("backend", "backend", ""),
+    ("dataset_name", "dataset", ""),
+    ("request_rate", "rate", ""),
+    ("max_concurrency", "concurrency", ""),
+    ("sharegpt_output_len", "sharegpt_output", ""),
+    ("random_input_len", "input", ""),
+    ("random_output_len", "output", ""),
+    ("random_range_ratio", "range_ratio", "0"),
+];
+
+const RATES: &[(&str, &str)] = &[
+    ("request_throughput", "req/s"),
+    ("request_goodput", "req/s"),
+    ("input_throughput", "tok/s"),
+    ("output_throughput", "tok/s"),
+    ("total_throughput", "tok/s"),
+    ("total_token_throughput", "tok/s"),
+];
+const BOOKKEEPING: &[(&str, Option<&str>)] = &[
+    ("duration", Some("s")),
+    ("total_input_tokens", Some("tok")),
+    ("total_output_tokens", Some("tok")),
+    ("max_output_tokens_per_s", Some("tok/s")),
+    ("max_concurrent_requests", None),
+    ("concurrency", None),
+    ("accept_length", None),
+];
+const LATENCIES: [&str; 5] = ["ttft", "tpot", "itl", "e2el", "e2e_latency"];
+
+pub(crate) fn is_vllm(document: &Json) -> bool {
+    document.has(&["completed", "request_throughput"])
+}
+
+pub(crate) fn is_sglang(document: &Json) -> bool {
+    document.has(&["total_output_tokens_retokenized"])
+}
+
+pub(crate) fn read_vllm(documents: &Documents) -> Result<Envelope, Fault> {
+    read(documents, VLLM_LOAD, |run, result, rows| {
+        let completed = run.number("completed")?;
+        let failed = run.get("failed").as_number();
+        let asked = run.get("num_prompts").as_number();
+        let sent =
+            asked.into_iter().chain(failed.map(|failed| completed + failed)).reduce(f64::max);
+        result.metrics.push(match sent {
+            Some(sent) => exact("ok_rate", completed / sent),
+            None => exact("completed", completed),
+        });
+        let model = run.text_at("model_id").unwrap_or_default();
+        rows.state(context::MODEL_ID, Some(rows::without_folders(&model)));
+        rows.measured_at(run.get("date"));
+        // The file does not state the lengths of its prompts, but they show in their total.
+        let size =
+            run.text_at("total_input_tokens").filter(|_| sent.is_none_or(|n| n == completed));
+        Ok(Circumstances { model, size })
+    })
+}
+
+pub(crate) fn read_sglang(documents: &Documents) -> Result<Envelope, Fault> {
+    read(documents, SGLANG_LOAD, |run, result, rows| {
+        // The number of requests that were sent is not stored.
+        result.metrics.push(exact("completed", run.number("completed")?));
+        if run.get("dataset_name").as_str().is_some_and(|dataset| dataset == "sharegpt") {
+            result.params.retain(|name, _| !matches!(&**name, "input" | "output" | "range_ratio"));
+        }
+        // `server_info` can hold keys and passwords: only these facts are taken from it.
+        let server = run.get("server_info");
+        let model = server.text_at("model_path").unwrap_or_default();
+        rows.state(context::MODEL_ID, Some(rows::without_folders(&model)));
+        rows.state(context::ENGINE_VERSION, server.text_at("version"));
+        let dtype = || server.text_at("dtype").filter(|dtype| dtype != "auto");
+        rows.state(context::QUANTIZATION_FORMAT, server.text_at("quantization").or_else(dtype));
+        Ok(Circumstances { model, size: run.text_at("completed") })
+    })
+}
+
+/// What must also agree for two runs at one load to be repeats.
+struct Circumstances {
+    model: String,
+    size: Option<String>,
+}
+
+fn read(
+    documents: &Documents,
+    load: &Load,
+    particulars: impl Fn(&Json, &mut Benchmark, &mut Rows) -> Result<Circumstances, String>,
+) -> Result<Envelope, Fault> {
+    let mut rows = Rows::new();
+    for broken in &documents.breaks {
+        rows.unreadable(broken.place.clone(), broken.cause.clone());
+    }
+    for (place, run) in documents.rows() {
+        if !run.has(&["completed"]) && !run.has(&["request_rate"]) {
+            rows.unreadable(place, "`completed` is missing".into());
+            continue;
+        }
+        let mut result = Benchmark::new(NAME);
+        for &(field, name, usual) in load {
+            let value = run.get(field).as_number().map(|n| n.to_string()).or(run.text_at(field));
+            result.params.extend(value.filter(|value| value != usual).map(|v| (name.into(), v)));
+        }
+        let outcome = particulars(run, &mut result, &mut rows);
+        match outcome.and_then(|circumstances| fill(run, &mut result).map(|()| circumstances)) {
+            Ok(Circumstances { model, size }) => {
+                rows.push_run(result, &format!("{model}\0{}", size.unwrap_or_default()));
+            }
+            Err(cause) => rows.broken(place, result, cause),
+        }
+        // A backend of `openai` names the protocol, not the engine behind it.
+        let backend = run.get("backend").as_str().filter(|backend| !backend.starts_with("openai"));
+        rows.state(context::ENGINE_NAME, backend.map(engine));
+    }
+    rows.finish()
+}
+
+fn engine(backend: &str) -> &str {
+    let protocols = ["-chat", "-oai", "-native", "-embedding"];
+    protocols.iter().fold(backend, |name, protocol| name.trim_end_matches(protocol))
+}
+
+/// Users' metadata lies among the results, so fields are taken by name and never by default.
+fn fill(run: &Json, result: &mut Benchmark) -> Result<(), String> {
+    let mut is_answered = run.number("completed")? > 0.0;
+    for (field, value) in run.fields().filter(|(_, value)| !value.is_null()) {
+        let name = field.trim_end_matches(':').to_ascii_lowercase();
+        let figure = || value.figure().map_err(|cause| format!("`{field}`: {cause}"));
+        let judged = |unit, better: Better| {
+            Ok::<_, String>(
+                Metric::from_value(&name, figure()?).with_unit(unit).with_better(better),
+            )
+        };
+        let metric = match latency(&name) {
+            Some(("std", _)) => rows::info(&name, figure()?, Some("ms")),
+            // One token of output, or no streaming, leaves no gaps between tokens to time.
+            Some((_, "tpot" | "itl")) if figure()? == 0.0 => continue,
+            Some(_) => {
+                is_answered &= figure()? != 0.0;
+                judged("ms", Lower)?
+            }
+            None if let Some(rate) = RATES.iter().find(|rate| rate.0 == name) => {
+                judged(rate.1, Higher)?
+            }
+            None if let Some(known) = BOOKKEEPING.iter().find(|known| known.0 == name) => {
+                rows::info(&name, figure().unwrap_or(f64::NAN), known.1)
+            }
+            None => continue,
+        };
+        result.metrics.push(metric);
+    }
+    if !is_answered {
+        fail_unanswered(result);
+    }
+    Ok(())
+}
+
+/// The statistic and the latency of a name such as `p99_ttft_ms`.
+fn latency(name: &str) -> Option<(&str, &str)> {
+    name.strip_suffix("_ms")?.split_once('_').filter(|(_, latency)| LATENCIES.contains(latency))
+}
+
+/// A count of work done, of which any loss matters.
+fn exact(name: &str, value: f64) -> Metric {
+    let mut metric = Metric::from_value(name, value).with_kind(Kind::Count).with_better(Higher);
+    metric.tolerance = Some(0.0);
+    metric
+}
+
+pub(super) fn fail_unanswered(result: &mut Benchmark) {
+    result.fail(Failure::NoResult, "the server answered nothing, so its latencies mean nothing");
+}
