@@ -25,6 +25,9 @@ pub enum Error {
     /// The text is not JSON, or could be read in two ways.
     #[error("a signature cannot cover this JSON: {0}")]
     Json(String),
+    /// The bytes are too many, or cannot be unpacked.
+    #[error("{0}")]
+    Unreadable(String),
     /// Only envelopes are signed.
     #[error(transparent)]
     NotAnEnvelope(crate::Error),

@@ -7,6 +7,8 @@ pub use iron_envelope::signature::{Error, PublicKey, Verified};
 use jiter::{Jiter, JiterError, JsonValue, Peek};
 use sha2::{Digest, Sha256};
 
+use crate::source;
+
 const FIELD: &str = "signature";
 /// InferenceBench's method with a plain key. Its other one needs Sigstore's servers.
 const DEV_KEY: &str = "dev-key";
@@ -16,7 +18,9 @@ const DEV_KEY: &str = "dev-key";
 ///
 /// Read the results from these same bytes: a file that is opened again may have changed.
 pub fn verify(bytes: &[u8], trusted: &[PublicKey]) -> Result<Verified, Error> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let bytes = source::unpack(bytes, "the file").map_err(|e| Error::Unreadable(e.to_string()))?;
+    // Not the readers' cleaned text: a signature covers what they strip, too.
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
     let mut json = Jiter::new(text.as_bytes()).with_allow_inf_nan();
     let block = match find_block(&mut json) {
         Ok(block) => block.ok_or(Error::Unsigned)?,

@@ -1,6 +1,7 @@
 //! Signatures of both kinds. `dev-key.json` was signed by Python and OpenSSL with a throwaway key.
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 
 use iron_envelope::signature::{PrivateKey, sign};
@@ -16,6 +17,12 @@ fn signed_files() -> [(String, PublicKey); 2] {
     let result = Benchmark::new("décode").with_metric(Metric::from_value("time", 20.0));
     let own = sign(&Envelope::new(vec![result]).to_json(), &key).unwrap();
     [(own, key.public_key()), (DEV_KEY.into(), PublicKey::parse(DEV_KEY_SIGNER).unwrap())]
+}
+
+fn gzipped(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
 }
 
 fn refusal(text: &str) -> String {
@@ -44,6 +51,7 @@ fn files_verify_however_they_were_saved() {
             marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             text.replace("20.0", "2e1").replace('\n', "").into_bytes(),
+            gzipped(&text),
             marked.into_bytes(),
         ] {
             assert_eq!(verify(&bytes, &[]).unwrap().signer, signer);
@@ -62,6 +70,7 @@ fn a_changed_file_is_refused_with_the_cause() {
         assert!(refusal(&with(&deep)).contains("cannot cover"));
         assert!(refusal(&format!("{text}{text}")).contains("trailing"));
         assert!(refusal(&text[..text.len() - 20]).contains("EOF"));
+        assert!(verify(&gzipped(&text)[..50], &[]).unwrap_err().to_string().contains("gzip"));
     }
     assert!(refusal(&DEV_KEY.replace("551617", "551618")).contains("does not match"));
 }
