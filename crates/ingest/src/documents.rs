@@ -127,7 +127,7 @@ fn opens_json(rest: &[u8]) -> bool {
     match &rest[indent..] {
         [b'{', inside @ ..] => matches!(inside.trim_ascii_start(), [] | [b'"' | b'}', ..]),
         [b'[', inside @ ..] => match inside.trim_ascii_start() {
-            [] | [b'{' | b'[', ..] => true,
+            [] | [b'{', ..] | [b'[', b'[' | b'{', ..] => true,
             [b']', after @ ..] => after.trim_ascii_start().is_empty(),
             _ => false,
         },

@@ -25,7 +25,8 @@ pub(crate) fn walk(root: &Path) -> impl Iterator<Item = Result<DirEntry, Error>>
         .filter_entry(move |entry| entry.depth() == 0 || !is_hidden(entry))
         .filter_map(move |entry| match entry {
             Ok(entry) => entry.file_type().is_file().then_some(Ok(entry)),
-            Err(error) if error.loop_ancestor().is_some() => None,
+            // A link that leads nowhere, or back up the tree.
+            Err(error) if error.depth() > 0 && error.path().is_some_and(Path::is_symlink) => None,
             Err(error) => {
                 let path = error.path().unwrap_or(root).to_owned();
                 let cause = error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());

@@ -76,6 +76,10 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
         {
             continue;
         }
+        let measured = [Some(layout.name), Some(layout.value), layout.unit];
+        if measured.iter().filter_map(|&at| record.get(at?)).any(|cell| cell.contains('\n')) {
+            return Err(Fault::at(place, "a quote is not closed on its line"));
+        }
         match record.get(layout.name).filter(|name| !name.is_empty()) {
             None => rows.unreadable(place, "the name is empty".into()),
             Some(_) if record.len() <= layout.value => {
@@ -143,7 +147,7 @@ impl Table {
         }
         let cell = |column: Option<usize>| record.get(column?).filter(|cell| !cell.is_empty());
         let (metric, unit) = (cell(layout.metric).unwrap_or("value"), cell(layout.unit));
-        if unit.is_some_and(|unit| unit.len() > 1 && unit.bytes().all(|b| b.is_ascii_digit())) {
+        if unit.is_some_and(|unit| unit != "1" && unit.bytes().all(|b| b.is_ascii_digit())) {
             return Err("the unit is a number; quote any value that holds the separator".into());
         }
         let better = cell(layout.better).map(rows::direction).transpose()?;
@@ -177,11 +181,13 @@ impl<'a> Layout<'a> {
         lines
             .filter(|(line, _)| !line.trim().is_empty())
             .take(MAX_LINES_ABOVE_HEADER + 1)
+            .filter(|(line, _)| !line.trim_start().starts_with(['{', '[']))
+            .filter(|(line, _)| line.to_ascii_lowercase().contains("value"))
             .find_map(|(line, above)| DELIMITERS.iter().find_map(|&d| Self::of(line, above, d)))
     }
 
     fn of(line: &'a str, above: (usize, usize), delimiter: u8) -> Option<Self> {
-        if !line.as_bytes().contains(&delimiter) || line.trim_start().starts_with(['{', '[']) {
+        if !line.as_bytes().contains(&delimiter) {
             return None;
         }
         let columns = records(line, delimiter).next()?;

@@ -1,10 +1,10 @@
 //! hyperfine's JSON, of versions 1 and 2. Every time is a process of its own.
 
-use iron_envelope::{Benchmark, Better, Envelope, Failure, Metric, Summary};
+use iron_envelope::{Benchmark, Better, Envelope, Failure, Metric, Summary, context};
 
 use crate::error::Fault;
 use crate::json::Json;
-use crate::rows::{self, Rows};
+use crate::rows::{self, HARNESS_VERSION, Rows};
 
 const WALL_TIME: &str = "wall_time";
 
@@ -18,6 +18,12 @@ pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
     rows.read_list("results", document.list("results")?, key, |row, result| {
         if row.has(&["measurements"]) { fill_v2(row, result) } else { fill_v1(row, result) }
     });
+    let metadata = document.get("metadata");
+    rows.state_from(
+        metadata,
+        &[(HARNESS_VERSION, "hyperfine_version"), (context::OS, "platform.os")],
+    );
+    rows.measured_at(metadata.get("start_time"));
     rows.finish()
 }
 

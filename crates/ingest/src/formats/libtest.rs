@@ -36,10 +36,13 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
             target = Some(name);
         }
         let is = |word| after(outcome, word).is_some_and(|r| r.is_empty() || r.starts_with(','));
-        if let Some(figures) = after(outcome, "bench:")
-            && let Some((_, mut row)) = awaited.take()
-        {
+        let after_log_text = || outcome.rsplit_once("bench:").filter(|(_, f)| f.contains("(+/-"));
+        if let Some(figures) = after(outcome, "bench:").or_else(|| Some(after_log_text()?.1)) {
             let place = format!("line {number}");
+            let Some((_, mut row)) = awaited.take() else {
+                rows.unreadable(place, "its figures have no name".into());
+                continue;
+            };
             match split_figures(figures).ok_or(BadNumber::NotANumber).and_then(|f| f.read(marks)) {
                 Ok(metrics) => {
                     row.metrics = metrics;

@@ -62,24 +62,26 @@ pub(crate) fn is_sglang(document: &Json) -> bool {
 }
 
 pub(crate) fn read_vllm(documents: &Documents) -> Result<Envelope, Fault> {
+    let lost_none = documents.rows().all(|(_, run)| sent(run) <= run.get("completed").as_number());
     read(documents, VLLM_LOAD, |run, result, rows| {
         let completed = run.number("completed")?;
-        let failed = run.get("failed").as_number();
-        let asked = run.get("num_prompts").as_number();
-        let sent =
-            asked.into_iter().chain(failed.map(|failed| completed + failed)).reduce(f64::max);
-        result.metrics.push(match sent {
+        result.metrics.push(match sent(run) {
             Some(sent) => exact("ok_rate", completed / sent),
             None => exact("completed", completed),
         });
         let model = run.text_at("model_id").unwrap_or_default();
         rows.state(context::MODEL_ID, Some(rows::without_folders(&model)));
         rows.measured_at(run.get("date"));
-        // The file does not state the lengths of its prompts, but they show in their total.
-        let size =
-            run.text_at("total_input_tokens").filter(|_| sent.is_none_or(|n| n == completed));
-        Ok(Circumstances { model, size })
+        // The lengths of the prompts show only in their total, which leaves out lost requests.
+        Ok(Circumstances { model, size: run.text_at("total_input_tokens").filter(|_| lost_none) })
     })
+}
+
+fn sent(run: &Json) -> Option<f64> {
+    let count = |field| run.get(field).as_number();
+    let ended =
+        count("completed").zip(count("failed")).map(|(completed, failed)| completed + failed);
+    [count("num_prompts"), ended].into_iter().flatten().reduce(f64::max)
 }
 
 pub(crate) fn read_sglang(documents: &Documents) -> Result<Envelope, Fault> {

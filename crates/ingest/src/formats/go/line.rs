@@ -87,7 +87,23 @@ pub(super) fn figures<'a>(
     if pairs.is_empty() { Err(BadNumber::NotANumber) } else { Ok(()) }
 }
 
-pub(super) fn is_count(word: &str) -> bool {
+/// Whether a name without figures starts a result all the same. It may also be a title, a log
+/// line, or the name alone that `-v` prints before each benchmark and group.
+pub(super) fn heads_a_result(name: &str, rest: &str) -> bool {
+    name.strip_prefix("Benchmark").is_some_and(|own| !own.is_empty())
+        && (rest.trim_start_matches(' ').starts_with('\t')
+            || !numeric_suffix(name).is_empty() && !rest.trim().is_empty())
+}
+
+/// The figures at the end of a line that starts with what the benchmark printed. Go pads the
+/// count with spaces and ends it with a tab.
+pub(super) fn after_log_text(text: &str) -> &str {
+    let count_end = text.find(" ns/op").and_then(|unit| text[..unit].rfind('\t'));
+    let count_start = count_end.and_then(|end| text[..end].rfind([' ', '\t']));
+    &text[count_start.unwrap_or(0)..]
+}
+
+fn is_count(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_digit())
         || [Marks::Point, Marks::Comma]
             .iter()

@@ -26,6 +26,8 @@ const STANDARD_UNITS: [(&str, Better, Kind); 4] = [
     ("allocs/op", Better::Lower, Kind::Count),
 ];
 
+const MALFORMED: &str = "the benchmark's name is not followed by a count, values and units";
+
 pub(crate) fn is_in(text: &str) -> bool {
     let mut pairs = Vec::new();
     text.lines().any(|line| match classify(line) {
@@ -64,6 +66,7 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
         pairs: Vec::new(),
         awaited: None,
         suffix: "",
+        has_failed_package: false,
     };
     for (index, line) in text.split_inclusive('\n').enumerate() {
         reader.take(line, index + 1)?;
@@ -105,33 +108,26 @@ struct Reader<'a> {
     awaited: Option<(&'a str, usize)>,
     /// The GOMAXPROCS suffix of the last process that showed one.
     suffix: &'a str,
+    has_failed_package: bool,
 }
 
 impl<'a> Reader<'a> {
     fn take(&mut self, text: &'a str, number: usize) -> Result<(), Fault> {
         match classify(text) {
             Line::Named(name, rest) => return self.take_named(name, rest, number),
-            Line::Other => match self.awaited.map(|(name, _)| name) {
-                Some(name) if self.has_figures(text, number)? => {
-                    self.awaited = None;
-                    self.process.add(name, &self.pairs);
-                }
-                _ => self.process.note_stack_frame(text),
-            },
+            Line::Other => return self.take_other(text, number),
             other => self.take_event(other),
         }
         Ok(())
     }
 
     fn take_named(&mut self, name: &'a str, rest: &'a str, number: usize) -> Result<(), Fault> {
-        let has_figures = self.has_figures(rest, number)?;
-        let is_row = has_figures
-            || rest.trim_start_matches(' ').starts_with('\t')
-            || !line::numeric_suffix(name).is_empty() && !rest.trim().is_empty()
-            || name.len() > "Benchmark".len()
-                && rest.split_ascii_whitespace().next().is_some_and(line::is_count);
-        if !is_row {
-            // With -v, a name stands alone before each benchmark and each group of them.
+        let has_figures = self.has_figures(rest, number)?
+            || self.has_figures(line::after_log_text(rest), number)?;
+        if !has_figures && !line::heads_a_result(name, rest) {
+            if rest.contains("/op") {
+                self.rows.unreadable(format!("line {number}"), MALFORMED.into());
+            }
             return Ok(());
         }
         self.give_up_waiting();
@@ -145,6 +141,33 @@ impl<'a> Reader<'a> {
             if let event @ (Line::Failed(_) | Line::Skipped(_) | Line::Crash(_)) = classify(rest) {
                 self.take_event(event);
             }
+        }
+        Ok(())
+    }
+
+    /// What a benchmark prints can stand before its name, or between its name and its figures.
+    fn take_other(&mut self, text: &'a str, number: usize) -> Result<(), Fault> {
+        self.process.note_stack_frame(text);
+        let has_time = text.contains(" ns/op");
+        if has_time
+            && let Some(Line::Named(name, rest)) =
+                text.find("Benchmark").map(|start| classify(&text[start..]))
+            && self.has_figures(rest, number)?
+        {
+            return self.take_named(name, rest, number);
+        }
+        let figures = if has_time { line::after_log_text(text) } else { text };
+        match self.awaited.map(|(name, _)| name) {
+            Some(name)
+                if (has_time || text.contains('\t')) && self.has_figures(figures, number)? =>
+            {
+                self.awaited = None;
+                self.process.add(name, &self.pairs);
+            }
+            None if has_time && self.has_figures(text, number).unwrap_or(true) => {
+                self.rows.unreadable(format!("line {number}"), "its figures have no name".into());
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -172,12 +195,16 @@ impl<'a> Reader<'a> {
                 self.process.skip(name);
             }
             Line::Crash(failure) => self.process.crash = self.process.crash.or(Some(failure)),
+            // The go command ends with a `FAIL` of its own, which says nothing new.
+            Line::Outcome { passed: false }
+                if self.has_failed_package && self.process.is_blank() => {}
             Line::Outcome { passed } => {
                 self.process.has_ended = true;
                 self.process.passed.get_or_insert(passed);
             }
             Line::Trailer { package, passed } => {
                 self.process.passed = Some(passed);
+                self.has_failed_package |= !passed;
                 self.end_process(Some(package));
             }
             Line::Header(key, value) => {
@@ -210,8 +237,7 @@ impl<'a> Reader<'a> {
 
     fn give_up_waiting(&mut self) {
         if let Some((name, number)) = self.awaited.take() {
-            let cause = "the benchmark's name is not followed by a count, values and units";
-            self.rows.unreadable(format!("line {number}"), cause.into());
+            self.rows.unreadable(format!("line {number}"), MALFORMED.into());
             self.process.note_gap(name);
         }
     }

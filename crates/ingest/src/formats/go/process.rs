@@ -100,6 +100,10 @@ impl<'a> Process<'a> {
         }
     }
 
+    pub(super) fn is_blank(&self) -> bool {
+        self.rows.is_empty() && !self.has_package && self.failure().is_none()
+    }
+
     pub(super) fn has_figures(&self) -> bool {
         self.has_figures
     }

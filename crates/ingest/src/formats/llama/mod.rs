@@ -8,7 +8,7 @@ mod table;
 use iron_envelope::{Benchmark, Better, Envelope, Failure, Metric, Summary, context};
 
 pub(crate) use self::table::{is_table, read_table};
-use crate::documents::Documents;
+use crate::documents::{Document, Documents};
 use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{DEVICE, Rows};
@@ -55,7 +55,6 @@ pub(crate) fn is_in(document: &Json) -> bool {
 }
 
 pub(crate) fn read(text: &str, documents: &Documents) -> Result<Envelope, Fault> {
-    let has_line = |bracket| text.lines().any(|line| line.trim() == bracket);
     let is_list = documents.found.iter().any(|document| matches!(document.value, Json::List(_)));
     let mut rows = Rows::new();
     // What the library logs lands between the rows of the list.
@@ -86,9 +85,7 @@ pub(crate) fn read(text: &str, documents: &Documents) -> Result<Envelope, Fault>
         }
         state_facts(row, &mut rows);
     }
-    let is_opened = is_list || has_line("[");
-    let is_closed = has_line("]") || text.trim_end().ends_with(']');
-    if count > 0 && is_opened && !documents.breaks.is_empty() && !is_closed {
+    if count > 0 && is_unclosed(text, documents) {
         let mut unfinished = Benchmark::new("llama-bench");
         let reason = "the list of results is not closed: a test crashed, or the file is truncated";
         unfinished.fail(Failure::NoResult, reason);
@@ -96,6 +93,14 @@ pub(crate) fn read(text: &str, documents: &Documents) -> Result<Envelope, Fault>
         rows.envelope.partial = true;
     }
     rows.finish()
+}
+
+/// llama-bench gives each bracket of its list a line, and never prints the last if a test fails.
+fn is_unclosed(text: &str, documents: &Documents) -> bool {
+    let lines = |bracket| text.lines().filter(|line| line.trim() == bracket).count();
+    let is_cut = |list: &Document| !text[list.span.clone()].ends_with(']');
+    let mut lists = documents.found.iter().filter(|found| matches!(found.value, Json::List(_)));
+    lines("[") > lines("]") || lines("]") == 0 && lists.any(is_cut)
 }
 
 fn key(row: &Json) -> Result<Benchmark, String> {

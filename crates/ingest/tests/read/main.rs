@@ -1,0 +1,159 @@
+//! The readers, through the public API. Fixtures that a tool could make were made with it; all
+//! that must never reach an envelope is spelled `secret-…` in them.
+
+mod folders;
+mod fuzz;
+mod go;
+mod json_tools;
+mod limits;
+mod mappings;
+mod saved_files;
+mod serving;
+mod tables;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use iron_envelope::{Benchmark, Envelope, Metric, Values};
+use iron_ingest::{Error, Format, Reader};
+use iron_verdict::{Options, Verdict};
+
+const FIXTURES: &[(&str, Format)] = &[
+    ("action.json", Format::GithubActionBenchmark),
+    ("bmf.json", Format::Bmf),
+    ("flat.json", Format::Json),
+    ("go.txt", Format::Go),
+    ("go-events.jsonl", Format::Go),
+    ("go-failures.txt", Format::Go),
+    ("google.json", Format::GoogleBenchmark),
+    ("google-aggregates.json", Format::GoogleBenchmark),
+    ("hyperfine.json", Format::Hyperfine),
+    ("hyperfine-2.json", Format::Hyperfine),
+    ("inferencebench.json", Format::InferenceBench),
+    ("jmh.json", Format::Jmh),
+    ("libtest.txt", Format::Libtest),
+    ("llama.json", Format::LlamaBench),
+    ("llama.jsonl", Format::LlamaBench),
+    ("llama.txt", Format::LlamaBench),
+    ("llama-crash.txt", Format::LlamaBench),
+    ("nvbench.json", Format::Nvbench),
+    ("nvbench-2021.json", Format::Nvbench),
+    ("pyperf.json", Format::Pyperf),
+    ("pytest.json", Format::PytestBenchmark),
+    ("pytest-saved.json", Format::PytestBenchmark),
+    ("results.csv", Format::Csv),
+    ("sglang.jsonl", Format::Sglang),
+    ("snapshot.json", Format::IronSnapshot),
+    ("vllm.json", Format::Vllm),
+];
+
+fn path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+fn text(name: &str) -> String {
+    fs::read_to_string(path(name)).unwrap()
+}
+
+fn fixture(name: &str) -> Envelope {
+    iron_ingest::read(path(name)).unwrap()
+}
+
+/// A fixture with each piece of text replaced.
+fn edited(name: &str, edits: &[(&str, &str)]) -> Envelope {
+    parse(edits.iter().fold(text(name), |text, (old, new)| {
+        assert!(text.contains(old), "{name} lacks {old}");
+        text.replace(old, new)
+    }))
+}
+
+fn try_parse(input: impl AsRef<[u8]>) -> Result<Envelope, Error> {
+    Reader::default().read_bytes(input.as_ref(), "input")
+}
+
+#[track_caller]
+fn parse(input: impl AsRef<[u8]>) -> Envelope {
+    try_parse(input).unwrap()
+}
+
+#[track_caller]
+fn complaint(input: impl AsRef<[u8]>) -> String {
+    try_parse(input).unwrap_err().to_string()
+}
+
+fn reader(format: Format) -> Reader {
+    Reader::new(Some(format.name()), &BTreeMap::new()).unwrap()
+}
+
+fn labels(envelope: &Envelope) -> Vec<String> {
+    envelope.results.iter().map(Benchmark::label).collect()
+}
+
+fn failed(envelope: &Envelope) -> Vec<String> {
+    envelope.results.iter().filter(|row| row.has_failed()).map(Benchmark::label).collect()
+}
+
+fn warnings(envelope: &Envelope) -> Vec<&str> {
+    envelope.caveats.iter().map(|caveat| caveat.message.as_str()).collect()
+}
+
+#[track_caller]
+fn metric<'a>(envelope: &'a Envelope, row: usize, name: &str) -> &'a Metric {
+    envelope.results[row].metric(name).unwrap()
+}
+
+#[track_caller]
+fn runs(envelope: &Envelope, row: usize, name: &str) -> Vec<Vec<f64>> {
+    match &metric(envelope, row, name).values {
+        Values::Runs(runs) => runs.clone(),
+        other => panic!("expected runs, found {other:?}"),
+    }
+}
+
+fn verdicts(baseline: &Envelope, candidate: &Envelope) -> BTreeMap<String, Verdict> {
+    let rows = iron_verdict::compare(baseline, candidate, &Options::default()).metrics;
+    rows.into_iter().map(|row| (row.name, row.verdict)).collect()
+}
+
+#[test]
+fn content_and_name_choose_the_same_reader() {
+    for &(name, format) in FIXTURES {
+        assert_eq!(reader(format).read_path(&path(name)).unwrap(), fixture(name), "{name}");
+    }
+}
+
+#[test]
+fn what_is_read_can_be_saved_and_holds_no_secret() {
+    for (name, _) in FIXTURES {
+        let envelope = fixture(name);
+        assert!(!envelope.to_json().contains("secret"), "{name}");
+        assert_eq!(parse(envelope.to_json()), envelope, "{name}");
+    }
+}
+
+#[test]
+fn a_baseline_is_read_whatever_format_was_named() {
+    let baseline = fixture("go.txt");
+    let read = reader(Format::Go).read_bytes(baseline.to_json().as_bytes(), "baseline");
+    assert_eq!(read.unwrap(), baseline);
+}
+
+#[test]
+fn formats_go_by_name_or_alias_in_any_case() {
+    for &format in Format::ALL {
+        assert_eq!(format.to_string().to_uppercase().parse::<Format>().unwrap(), format);
+        assert_eq!(reader(format).format(), Some(format));
+    }
+    assert_eq!("Go_Bench".parse::<Format>().unwrap(), Format::Go);
+    assert!("perl".parse::<Format>().unwrap_err().to_string().contains("go, criterion"));
+    assert_eq!(Reader::default().format(), None);
+}
+
+#[test]
+fn the_manual_lists_every_format() {
+    let manual = fs::read_to_string(path("../../../../docs/formats.md")).unwrap();
+    for format in Format::ALL {
+        assert!(manual.contains(&format!("\n| `{format}` |")), "{format}");
+    }
+}
