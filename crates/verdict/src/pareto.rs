@@ -1,1 +1,0 @@
-//! Which of many runs no other run beats.

@@ -1,0 +1,74 @@
+//! Who beats whom, when a difference inside the band is a tie.
+
+/// One run's value on one axis.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Reading {
+    /// The value, negated where lower is better.
+    pub(super) gain: f64,
+    pub(super) band: f64,
+    pub(super) resolution: f64,
+}
+
+impl Reading {
+    fn is_clearly_above(&self, other: &Self) -> bool {
+        let smaller = self.gain.abs().min(other.gain.abs());
+        // The allowance keeps a value that lies exactly on the edge inside it.
+        let band = (self.band.max(other.band) + 1e-12) * smaller;
+        self.gain - other.gain > band.max(self.resolution).max(other.resolution)
+    }
+}
+
+/// Clearly better on some axis, and clearly worse on none.
+fn beats(one: &[Reading], other: &[Reading]) -> bool {
+    let wins = |a: &[Reading], b: &[Reading]| a.iter().zip(b).any(|(a, b)| a.is_clearly_above(b));
+    wins(one, other) && !wins(other, one)
+}
+
+/// For each run, the runs that beat it. A run on the frontier has none.
+pub(super) fn beaten_by(runs: &[Vec<Reading>]) -> Vec<Vec<usize>> {
+    let all = || 0..runs.len();
+    let mut victors: Vec<Vec<usize>> =
+        all().map(|at| all().filter(|&other| beats(&runs[other], &runs[at])).collect()).collect();
+
+    // Ties do not chain, so on three axes A can beat B, B beat C, and C beat A. A circle that no
+    // outsider beats is a tie for the frontier, which would otherwise be empty.
+    let mut is_settled: Vec<bool> = victors.iter().map(Vec::is_empty).collect();
+    while let Some(start) = settle(&victors, &mut is_settled) {
+        let mut circle = above(&victors, start);
+        while let Some(higher) = (circle.iter().map(|&at| above(&victors, at)))
+            .find(|higher| higher.len() < circle.len())
+        {
+            circle = higher;
+        }
+        for at in circle {
+            victors[at].clear();
+            is_settled[at] = true;
+        }
+    }
+    victors
+}
+
+/// Settles every run that a settled one beats, and gives a run that is still not.
+fn settle(victors: &[Vec<usize>], is_settled: &mut [bool]) -> Option<usize> {
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        for (at, victors) in victors.iter().enumerate() {
+            if !is_settled[at] && victors.iter().any(|&other| is_settled[other]) {
+                (is_settled[at], has_changed) = (true, true);
+            }
+        }
+    }
+    is_settled.iter().position(|&is_settled| !is_settled)
+}
+
+/// A run, the runs that beat it, those that beat them, and so on.
+fn above(victors: &[Vec<usize>], start: usize) -> Vec<usize> {
+    let (mut found, mut is_found) = (vec![start], vec![false; victors.len()]);
+    is_found[start] = true;
+    let mut next = 0;
+    while let Some(&at) = found.get(next) {
+        found.extend(victors[at].iter().filter(|&&v| !std::mem::replace(&mut is_found[v], true)));
+        next += 1;
+    }
+    found
+}

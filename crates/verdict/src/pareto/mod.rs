@@ -1,0 +1,245 @@
+//! Which of many runs no other run beats.
+//!
+//! ```
+//! use iron_envelope::{Benchmark, Envelope, Metric};
+//!
+//! let file = |path: &str, throughput, latency| {
+//!     let result = Benchmark::new("chat")
+//!         .with_metric(Metric::from_value("throughput_tok_per_s", throughput))
+//!         .with_metric(Metric::from_value("ttft_p99_ms", latency));
+//!     (path.to_owned(), Envelope::new(vec![result]))
+//! };
+//! let files = [file("fast", 900.0, 80.0), file("prompt", 500.0, 20.0), file("neither", 400.0, 90.0)];
+//! let ranking = iron_verdict::pareto::rank(&files, &[], &Default::default())?;
+//! assert_eq!(Vec::from_iter(ranking.runs.iter().map(|run| run.frontier)), [true, true, false]);
+//! # Ok::<(), iron_verdict::pareto::Error>(())
+//! ```
+
+mod axes;
+mod dominance;
+
+use std::collections::BTreeMap;
+
+use iron_envelope::{Benchmark, Better, Caveat, CaveatKind, Envelope, context};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::dominance::Reading;
+use crate::Options;
+
+/// Many runs, side by side.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Ranking {
+    /// The version of this report's JSON.
+    pub schema_version: u32,
+    /// The metrics that the frontier is over.
+    pub metrics: Vec<Axis>,
+    /// Every result of every file, in the order given.
+    pub runs: Vec<Run>,
+    /// What a reader should know.
+    pub warnings: Vec<Caveat>,
+}
+
+/// A metric that runs are ranked by.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Axis {
+    /// Its name.
+    pub name: String,
+    /// The unit of every run's value.
+    pub unit: Option<String>,
+    /// Which way is better.
+    pub better: Better,
+    /// The widest band of any run. A difference within two runs' bands is a tie.
+    pub band: f64,
+}
+
+/// One result of one file.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Run {
+    /// The file.
+    pub path: String,
+    /// The result's label.
+    pub benchmark: String,
+    /// Where the files hold several benchmarks, the one within which it is ranked.
+    pub group: Option<String>,
+    /// Whether it has every metric. If not, it is listed apart.
+    pub ranked: bool,
+    /// Whether it is ranked, and no run beats it.
+    pub frontier: bool,
+    /// Its value for each of the metrics that it has.
+    pub metrics: BTreeMap<String, f64>,
+    /// The metrics that it lacks: all of them, if it failed.
+    pub missing: Vec<String>,
+    /// Whether it failed.
+    pub failed: bool,
+    /// The places in `runs` of the runs that beat it.
+    pub dominated_by: Vec<usize>,
+    /// Its device, model, engine and quantization, as far as the file states them.
+    pub context: BTreeMap<String, String>,
+}
+
+/// Why runs cannot be ranked.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No run has a number of this name.
+    #[error("no run has the metric `{name}`; they have {}", list(known))]
+    NoSuchMetric {
+        /// What was asked for.
+        name: String,
+        /// The metrics that the runs have.
+        known: Vec<String>,
+    },
+    /// Neither the files nor the policy say which way is better, or the files disagree.
+    #[error("it is not known whether higher or lower is better for `{0}`")]
+    NoDirection(String),
+    /// No metric was asked for, and the runs have none of the usual ones.
+    #[error("the runs have no throughput, latency, energy or cost; they have {}", list(known))]
+    NoDefault {
+        /// The metrics that the runs have.
+        known: Vec<String>,
+    },
+    /// There is no result, or none that the filter keeps.
+    #[error("there is no result to compare")]
+    NoRuns,
+    /// Every pair of runs is compared, so their number has a limit.
+    #[error("{0} runs are too many to rank against each other; the limit is {MOST_RUNS}")]
+    TooMany(usize),
+}
+
+const MOST_RUNS: usize = 2000;
+
+const SHOWN_CONTEXT: [&str; 5] = [
+    context::SUITE_ID,
+    context::MODEL_ID,
+    context::ENGINE_NAME,
+    context::ENGINE_VERSION,
+    context::QUANTIZATION_FORMAT,
+];
+
+fn list(names: &[String]) -> String {
+    match names.split_at(names.len().min(30)) {
+        ([], _) => "no numbers".into(),
+        (shown, []) => shown.join(", "),
+        (shown, rest) => format!("{} and {} more", shown.join(", "), rest.len()),
+    }
+}
+
+/// Ranks every result of these files, each given with its path, by these metrics. With none, it
+/// takes throughput against latency, energy and cost, where the runs have them.
+pub fn rank(
+    files: &[(String, Envelope)],
+    metrics: &[String],
+    options: &Options,
+) -> Result<Ranking, Error> {
+    let is_grouped =
+        files.iter().any(|(_, file)| file.results.windows(2).any(|r| r[0].name != r[1].name));
+    let (mut runs, mut results) = (Vec::new(), Vec::new());
+    for (path, file) in files {
+        for result in file.results.iter().filter(|r| options.selects(&[&r.label(), &r.name])) {
+            runs.push(Run::new(path, file, result, is_grouped));
+            results.push(result);
+        }
+    }
+    if runs.is_empty() {
+        return Err(Error::NoRuns);
+    }
+    let mut warnings = Vec::new();
+    let mut axes = axes::choose(&results, metrics, options, &mut warnings)?;
+
+    let mut groups: BTreeMap<_, (Vec<usize>, Vec<Vec<Reading>>)> = BTreeMap::new();
+    for (at, (run, result)) in runs.iter_mut().zip(&results).enumerate() {
+        let readings = run.read(result, &mut axes, options);
+        warnings.extend(run.dropped_requests(result));
+        if run.ranked {
+            let (places, points) = groups.entry(run.group.clone()).or_default();
+            places.push(at);
+            points.push(readings);
+        }
+    }
+    for (places, points) in groups.into_values() {
+        if places.len() > MOST_RUNS {
+            return Err(Error::TooMany(places.len()));
+        }
+        for (&at, beaten_by) in places.iter().zip(dominance::beaten_by(&points)) {
+            runs[at].frontier = beaten_by.is_empty();
+            runs[at].dominated_by = beaten_by.into_iter().map(|other| places[other]).collect();
+        }
+    }
+    let mut suites =
+        runs.iter().filter(|r| r.ranked).filter_map(|r| r.context.get(context::SUITE_ID));
+    if let Some((one, other)) = suites.next().and_then(|a| Some((a, suites.find(|&b| a != b)?))) {
+        let message = format!("the runs are of different suites, such as {one} and {other}");
+        warnings.push(Caveat::new(CaveatKind::Context, message));
+    }
+    Ok(Ranking { schema_version: 1, metrics: axes, runs, warnings })
+}
+
+impl Run {
+    fn new(path: &str, file: &Envelope, result: &Benchmark, is_grouped: bool) -> Self {
+        let facts = SHOWN_CONTEXT.iter().filter_map(|&key| Some((key, file.context.get(key)?)));
+        let facts = facts.chain(file.device.iter().map(|device| ("device", device)));
+        Self {
+            path: path.into(),
+            benchmark: result.label(),
+            group: is_grouped.then(|| work_of(file, result)),
+            ranked: false,
+            frontier: false,
+            metrics: BTreeMap::new(),
+            missing: Vec::new(),
+            failed: result.failure().is_some(),
+            dominated_by: Vec::new(),
+            context: facts.map(|(key, value)| (key.into(), value.clone())).collect(),
+        }
+    }
+
+    /// Takes its values, and widens each axis's band to its own.
+    fn read(&mut self, result: &Benchmark, axes: &mut [Axis], options: &Options) -> Vec<Reading> {
+        let mut readings = Vec::with_capacity(axes.len());
+        for axis in axes {
+            let metric = axes::usable(result).find(|metric| metric.name == axis.name);
+            let metric = metric.and_then(|metric| match (&metric.unit, &axis.unit) {
+                (Some(_), Some(unit)) => metric.converted_to(Some(unit)),
+                _ => Some(metric.clone()),
+            });
+            let Some((value, metric)) = metric.and_then(|m| Some((m.centre()?, m))) else {
+                self.missing.push(axis.name.clone());
+                continue;
+            };
+            let band = options.band(&metric);
+            axis.band = axis.band.max(band);
+            self.metrics.insert(axis.name.clone(), value);
+            let gain = if axis.better == Better::Higher { value } else { -value };
+            readings.push(Reading { gain, band, resolution: metric.resolution.unwrap_or(0.0) });
+        }
+        self.ranked = self.missing.is_empty();
+        readings
+    }
+
+    fn dropped_requests(&self, result: &Benchmark) -> Option<Caveat> {
+        let rate = result.metric("ok_rate")?.centre().filter(|&rate| self.ranked && rate < 1.0)?;
+        let message = format!(
+            "{} answered only {}% of its requests, and its figures leave out the rest",
+            self.path,
+            (rate * 1000.0).floor() / 10.0
+        );
+        Some(Caveat::new(CaveatKind::Incomplete, message))
+    }
+}
+
+/// The work that a result did. llama-bench names a result by its model and then its test, and its
+/// params are settings: both are what a comparison chooses between.
+fn work_of(file: &Envelope, result: &Benchmark) -> String {
+    let is_llama = file.context.get(context::ENGINE_NAME).is_some_and(|name| name == "llama.cpp");
+    let test = [" pp", " tg"].iter().find_map(|test| result.name.rfind(test));
+    match test.filter(|_| is_llama) {
+        Some(at) => result.name[at + 1..].into(),
+        None => result.label(),
+    }
+}
+
+#[cfg(test)]
+mod tests;
