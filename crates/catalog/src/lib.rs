@@ -1,1 +1,57 @@
-//! A catalog of many people's results.
+//! A catalog of many people's results: how far to trust each, and which releases are slower.
+//!
+//! ```
+//! use iron_catalog::{Catalog, Details, Field, Intake, Settings, Status};
+//! use iron_envelope::{Benchmark, Envelope, Metric};
+//!
+//! let mut submissions = Vec::new();
+//! for (runtime, speed) in [("vLLM v0.6.4", 100.0), ("vllm 0.6.10", 80.0)] {
+//!     let metric = Metric::from_value("throughput_tok_per_s", speed);
+//!     let file = Envelope::new(vec![Benchmark::new("chat").with_metric(metric)]);
+//!     let details = Details::default().with(Field::Runtime, runtime);
+//!     submissions.extend(Intake::new(&file, None, &details)?.submissions);
+//! }
+//! let catalog = Catalog::new(submissions, Vec::new(), Settings::default(), "2026-01-01".parse()?);
+//! let finding = &catalog.findings()[0];
+//! assert_eq!((finding.status, finding.to.as_str()), (Status::Candidate, "0.6.10"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Only what people submitted is stored. All else is worked out when a catalog is opened, from the
+//! set of its files, so the order of submission changes nothing. This crate knows nothing of
+//! processes, rendering or the clock.
+
+mod annotation;
+mod catalog;
+mod confidence;
+mod details;
+mod error;
+mod filter;
+mod findings;
+mod folder;
+mod identity;
+mod outlier;
+mod reproduction;
+mod row;
+mod settings;
+mod speed;
+mod submission;
+mod text;
+
+pub use annotation::Annotation;
+pub use catalog::Catalog;
+pub use confidence::{Confidence, Reason, Tier};
+pub use details::{Conflict, Details, Field};
+pub use error::Error;
+pub use filter::Filter;
+pub use findings::{Difference, Finding, Status};
+pub use folder::{Folder, Stored};
+pub use outlier::{Outlier, OutlierKind};
+pub use row::{Configuration, Inherited, Row};
+pub use settings::Settings;
+pub use speed::Speed;
+pub use submission::{Intake, Submission};
+pub use text::{Runtime, Version};
+
+/// The newest version of a catalog's files that this release reads and writes.
+pub const CATALOG_VERSION: u32 = 1;

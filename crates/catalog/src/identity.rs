@@ -1,0 +1,68 @@
+//! What makes two submissions the same measurement. Ids are stored, so the recipe must not change.
+
+use iron_envelope::{Benchmark, Envelope, Kind, Metric, Values, context};
+use sha2::{Digest, Sha256};
+
+/// Hexadecimal digits in an id.
+pub(crate) const ID_LENGTH: usize = 16;
+
+/// Noise scrambles a measurement from about its fourth digit on. Numbers that agree in this many
+/// such digits are one measurement; rounder ones can agree by chance.
+const TELLING_DIGITS: usize = 6;
+
+/// A short hash of some bytes.
+pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))[..ID_LENGTH].to_owned()
+}
+
+/// The id of a result. It rests on the numbers and on what the file says was measured, never on
+/// the sender, the flags, a note or the file's layout.
+pub(crate) fn id(file: &Envelope, result: &Benchmark) -> String {
+    let mut metrics: Vec<_> = result.metrics.iter().map(|m| (&m.name, numbers(m))).collect();
+    metrics.sort_by_key(|&(name, _)| name);
+    let subject = [
+        context::SUITE_ID,
+        context::MODEL_ID,
+        context::QUANTIZATION_FORMAT,
+        context::ENGINE_NAME,
+        context::ENGINE_VERSION,
+    ]
+    .map(|key| file.context.get(key));
+    let time = file.timestamp.filter(|_| fingerprint(result).is_none());
+    let facts = (result.label(), metrics, subject, &file.device, time);
+    digest(serde_json::to_vec(&facts).expect("these facts hold no map"))
+}
+
+/// The measured numbers alone, where they are too exact to come up twice. It finds the copy whose
+/// labels were edited, which has an id of its own.
+pub(crate) fn fingerprint(result: &Benchmark) -> Option<[u8; 32]> {
+    let measured = result.metrics.iter().filter(|metric| metric.kind != Kind::Count);
+    let mut values: Vec<f64> = measured.filter(|metric| !metric.info).flat_map(numbers).collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values.dedup();
+    let mut digits = 0;
+    values.iter().find(|&&value| {
+        digits += significant_digits(value).saturating_sub(3);
+        digits >= TELLING_DIGITS
+    })?;
+    let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+    Some(Sha256::digest(bytes).into())
+}
+
+/// In ascending order, so that shuffling the samples makes no new measurement.
+fn numbers(metric: &Metric) -> Vec<f64> {
+    let mut numbers = match &metric.values {
+        Values::Runs(runs) => runs.concat(),
+        Values::Summary(summary) => vec![summary.centre, summary.deviation],
+        _ => Vec::new(),
+    };
+    numbers.sort_unstable_by(f64::total_cmp);
+    numbers
+}
+
+/// Counted within twelve places, since beyond them lies the rounding error of a unit conversion.
+fn significant_digits(value: f64) -> usize {
+    let text = format!("{:.11e}", value.abs());
+    let mantissa = text.split('e').next().unwrap_or_default();
+    mantissa.trim_end_matches('0').len().saturating_sub(1)
+}

@@ -1,0 +1,108 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use iron_envelope::{Benchmark, Caveat, Envelope, context};
+use serde::{Deserialize, Serialize};
+
+use crate::details::CONTEXT_KEYS;
+use crate::{CATALOG_VERSION, Conflict, Details, Error, identity};
+
+/// One result as one person sent it: the content of one file of a catalog.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Submission {
+    pub(crate) catalog_version: u32,
+    pub(crate) id: String,
+    /// The key that had signed the file, checked when it was submitted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) signer: Option<String>,
+    pub(crate) submitted: Details,
+    /// The rest of the file's context.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) context: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) caveats: Vec<Caveat>,
+    pub(crate) result: Benchmark,
+}
+
+/// What a result file gives a catalog.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Intake {
+    /// One for each result that is a measurement.
+    pub submissions: Vec<Submission>,
+    /// The labels of the results that failed, were skipped or have no number.
+    pub left_out: Vec<String>,
+    /// The details that were not used, because the file says otherwise.
+    pub conflicts: Vec<Conflict>,
+}
+
+impl Intake {
+    /// Splits a file into submissions. `signer` is the key of its verified signature, and
+    /// `details` fill in what it lacks.
+    pub fn new(file: &Envelope, signer: Option<&str>, details: &Details) -> Result<Self, Error> {
+        let mut submitted = Details::stated_in(file);
+        submitted.check_lengths()?;
+        details.check_lengths()?;
+        let conflicts = submitted.fill_from(details);
+        let mut context = file.context.clone();
+        context.retain(|key, _| {
+            key != context::ENGINE_VERSION && CONTEXT_KEYS.iter().all(|(taken, _)| taken != key)
+        });
+
+        let (measured, unusable): (Vec<_>, Vec<_>) = file.results.iter().partition(is_measurement);
+        if measured.is_empty() {
+            return Err(Error::NoMeasurement);
+        }
+        let submission = |result: &Benchmark| Submission {
+            catalog_version: CATALOG_VERSION,
+            id: identity::id(file, result),
+            signer: signer.map(str::to_owned),
+            submitted: submitted.clone(),
+            context: context.clone(),
+            caveats: file.caveats.clone(),
+            result: result.clone(),
+        };
+        Ok(Self {
+            submissions: measured.into_iter().map(submission).collect(),
+            left_out: unusable.into_iter().map(Benchmark::label).collect(),
+            conflicts,
+        })
+    }
+}
+
+fn is_measurement(result: &&Benchmark) -> bool {
+    result.failure().is_none()
+        && !result.unimplemented
+        && result.metrics.iter().any(|metric| !metric.has_failed() && metric.centre().is_some())
+}
+
+impl Submission {
+    /// The id of its row, which every submission of the same measurement shares.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Its place within a catalog's folder, and the text to store there. The name is a hash of the
+    /// text, so two branches never hold different files under one name.
+    pub fn to_file(&self) -> (PathBuf, String) {
+        let text = serde_json::to_string_pretty(self).expect("all keys are text") + "\n";
+        let name = format!("{}-{}.json", self.id, &identity::digest(&text)[..8]);
+        (self.folder().join(name), text)
+    }
+
+    pub(crate) fn folder(&self) -> PathBuf {
+        [crate::folder::REPORTS, self.id.get(..2).unwrap_or_default()].iter().collect()
+    }
+
+    /// A stored file may have been edited by anyone, and its id goes on to name a page.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let is_digit = |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+        if self.id.len() != identity::ID_LENGTH || !self.id.bytes().all(is_digit) {
+            return Err(format!("`id` must be {} hexadecimal digits", identity::ID_LENGTH));
+        }
+        if !is_measurement(&&self.result) {
+            return Err(Error::NoMeasurement.to_string());
+        }
+        self.submitted.check_lengths().map_err(|error| error.to_string())
+    }
+}
