@@ -199,6 +199,9 @@ impl Details {
         for field in Field::ALL.into_iter().filter(|&field| field != Field::Runtime) {
             match (self.canonical(field), other.canonical(field)) {
                 (None, Some(_)) => *self.slot(field) = other.original(field),
+                (None, None) if self.text(field).is_none() => {
+                    *self.slot(field) = other.original(field)
+                }
                 (Some(own), Some(theirs))
                     if field == Field::ModelBuild && refines(&theirs, &own) =>
                 {

@@ -1,0 +1,134 @@
+use iron_catalog::{Catalog, Difference, Filter, Finding, Row, Status};
+use serde::Serialize;
+
+use super::json::{Flagged, Report};
+use super::{describe, figure, or_blank};
+use crate::View;
+use crate::document::{self, Block, Cell, Column, Document, Table, Tone};
+use crate::number::{rough_percent, signed_percent, whole};
+use crate::text::plural;
+
+/// How many values of a field, or ids of rows, a line names.
+const NAMED: usize = 6;
+
+#[derive(Serialize)]
+struct Findings<'a> {
+    band: f64,
+    findings: &'a [Finding],
+    outliers: Vec<Flagged<'a>>,
+}
+
+/// Renders the findings and the outliers that a filter keeps.
+pub fn regressions(catalog: &Catalog, filter: &Filter, view: &View) -> String {
+    let mut findings = catalog.findings();
+    findings.retain(|finding| filter.keeps_finding(finding));
+    let is_flagged = |row: &&Row| !row.outliers.is_empty() && filter.keeps(row);
+    let flagged: Vec<_> = catalog.rows().iter().filter(is_flagged).collect();
+    let outliers = flagged
+        .iter()
+        .flat_map(|row| row.outliers.iter().map(|outlier| Flagged { id: &row.id, outlier }));
+    let band = catalog.settings().band();
+    let data = Findings { band, findings: &findings, outliers: outliers.collect() };
+
+    document::render(&Report::new(catalog, data), view, || {
+        let mut document = Document::new("iron: regressions");
+        let (tone, headline) = headline(&findings, band);
+        document.push(Block::Headline(tone, headline));
+        for finding in &findings {
+            document.push(Block::Heading(title(finding)));
+            let mut facts = facts(finding);
+            facts.push(("rows before".into(), some_of(&finding.rows_before)));
+            facts.push(("slower rows".into(), some_of(&finding.rows_after)));
+            document.push(Block::Facts(facts));
+        }
+        if !flagged.is_empty() {
+            document.push(Block::Heading(format!("{} to check", plural(flagged.len(), "row"))));
+            document.push(Block::Table(outlier_table(&flagged)));
+        }
+        document
+    })
+}
+
+pub(super) fn headline<'a>(
+    findings: impl IntoIterator<Item = &'a Finding>,
+    band: f64,
+) -> (Tone, String) {
+    let (confirmed, candidates): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|finding| finding.status == Status::Confirmed);
+    let counts = format!(
+        "{}, {}",
+        plural(confirmed.len(), "confirmed regression"),
+        plural(candidates.len(), "candidate")
+    );
+    match (confirmed.len(), candidates.len()) {
+        (0, 0) => {
+            let band = rough_percent(band);
+            (
+                Tone::Plain,
+                format!("No findings: no row shows a newer version more than {band} slower"),
+            )
+        }
+        (0, _) => (Tone::Warn, counts),
+        _ => (Tone::Bad, counts),
+    }
+}
+
+/// `confirmed: vllm 0.6.4 → 0.6.10, throughput -20.0%`
+pub(super) fn title(finding: &Finding) -> String {
+    let Finding { status, runtime, from, to, metric, .. } = finding;
+    format!("{status}: {runtime} {from} → {to}, {metric} {}", signed_percent(finding.delta_rel, 1))
+}
+
+pub(super) fn facts(finding: &Finding) -> Vec<(String, String)> {
+    let [before, after] = [finding.before, finding.after]
+        .map(|v| figure(v, finding.unit.as_deref(), &finding.metric));
+    let affected = match &finding.affected {
+        [first, last] if first == last => first.to_string(),
+        [first, last] => format!("{first} to {last}"),
+    };
+    let evidence = format!(
+        "{} from {}; {} against a row that matches on the other fields",
+        plural(finding.reports, "report"),
+        plural(finding.operators, "operator"),
+        whole(finding.matched_reports),
+    );
+    let mut facts = vec![
+        ("on", describe(&finding.configuration)),
+        ("median", format!("{before} → {after}")),
+        ("affected", affected),
+        ("recovered", finding.recovered.as_ref().map_or("not yet seen".into(), |v| v.to_string())),
+        ("evidence", evidence),
+    ];
+    let differences: Vec<_> = finding.differences.iter().filter_map(difference).collect();
+    facts.extend((!differences.is_empty()).then(|| ("also differs", differences.join("; "))));
+    facts.extend(
+        (!finding.doubts.is_empty()).then(|| ("in doubt", finding.doubts.join(". ") + ".")),
+    );
+    facts.extend(finding.would_settle.clone().map(|report| ("would settle it", report)));
+    facts.into_iter().map(|(name, value)| (name.into(), value)).collect()
+}
+
+fn difference(Difference { field, before, after, .. }: &Difference) -> Option<String> {
+    let side = |values: &[Option<String>]| {
+        some_of(&Vec::from_iter(values.iter().map(|value| or_blank(value.as_deref()))))
+    };
+    (before != after).then(|| format!("{field} {} → {}", side(before), side(after)))
+}
+
+fn some_of(items: &[String]) -> String {
+    match items.split_at(items.len().min(NAMED)) {
+        (named, []) => named.join(", "),
+        (named, rest) => format!("{} and {} more", named.join(", "), whole(rest.len())),
+    }
+}
+
+fn outlier_table(rows: &[&Row]) -> Table {
+    let mut table = Table::new([Column::word("id"), Column::text("runtime"), Column::text("on")]);
+    for row in rows {
+        let runtime = super::list::version_field(row, iron_catalog::Field::Runtime);
+        let cells: [Cell; 3] =
+            [row.id.as_str().into(), runtime.into(), describe(&row.configuration).into()];
+        table.push(cells).extend(row.outliers.iter().map(|outlier| outlier.message.clone()));
+    }
+    table
+}
