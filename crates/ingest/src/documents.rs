@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType as Kind, LinePosition, Peek};
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memchr_iter, memchr2, memrchr};
 
 use crate::error::Fault;
 use crate::json::{Json, MAX_DEPTH};
@@ -39,15 +39,18 @@ impl Documents {
     pub(crate) fn scan(text: &str) -> Result<Self, Fault> {
         let bytes = text.as_bytes();
         let mut documents = Self::default();
-        let (mut at, mut line) = (0, 1);
-        while at < bytes.len() {
-            let next = if opens_json(&bytes[at..]) {
-                documents.take(bytes, at, line)?
+        let (mut at, mut line, mut counted) = (0, 1, 0);
+        while let Some(distance) = memchr2(b'{', b'[', &bytes[at..]) {
+            let bracket = at + distance;
+            let before = bytes[at..bracket].iter().rev().find(|byte| !matches!(byte, b' ' | b'\t'));
+            at = if matches!(before, None | Some(b'\n')) && opens_json(&bytes[bracket..]) {
+                let start = memrchr(b'\n', &bytes[at..bracket]).map_or(at, |end| at + end + 1);
+                line += memchr_iter(b'\n', &bytes[counted..start]).count();
+                counted = start;
+                documents.take(bytes, start, line)?
             } else {
-                next_line(bytes, at)
+                next_line(bytes, bracket)
             };
-            line += memchr_iter(b'\n', &bytes[at..next]).count();
-            at = next;
         }
         Ok(documents)
     }
@@ -96,6 +99,10 @@ impl Documents {
         Ok(next_line(bytes, start).max(start + line_of_error))
     }
 
+    pub(crate) fn has_list(&self) -> bool {
+        self.found.iter().any(|document| matches!(document.value, Json::List(_)))
+    }
+
     /// The rows of a format that has one a line or a list of them, each with its place.
     pub(crate) fn rows(&self) -> impl Iterator<Item = (String, &Json)> {
         self.found.iter().flat_map(|document| {
@@ -123,8 +130,7 @@ fn parse_top(parser: &mut Jiter<'_>, rows: &mut Vec<Json>) -> Result<Json, (Jite
 
 /// Log lines start with brackets too: `[INFO]`, `[ 50%]`, `{x=1}`.
 fn opens_json(rest: &[u8]) -> bool {
-    let indent = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-    match &rest[indent..] {
+    match rest {
         [b'{', inside @ ..] => matches!(inside.trim_ascii_start(), [] | [b'"' | b'}', ..]),
         [b'[', inside @ ..] => match inside.trim_ascii_start() {
             [] | [b'{', ..] | [b'[', b'[' | b'{', ..] => true,

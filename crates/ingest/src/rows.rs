@@ -1,7 +1,7 @@
 //! Gathers what a reader finds, so that every format treats a bad row alike.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use iron_envelope::{Benchmark, Better, Caveat, CaveatKind, Envelope, Failure, Metric, unit};
 use jiff::Timestamp;
@@ -41,6 +41,11 @@ impl Rows {
         }
     }
 
+    pub(crate) fn reserve(&mut self, rows: usize) {
+        self.envelope.results.reserve(rows);
+        self.repeatable.reserve(rows);
+    }
+
     /// Adds a row of its own, even where another has its key.
     pub(crate) fn push(&mut self, mut row: Benchmark) {
         tidy_metrics(&mut row);
@@ -50,7 +55,9 @@ impl Rows {
 
     /// Adds a row as one more process of an earlier row with the same key and `circumstances`.
     pub(crate) fn push_run(&mut self, mut row: Benchmark, circumstances: &str) {
-        let key = [&row.label(), circumstances].join("\0");
+        let mut parts = vec![&row.name, row.variant.as_deref().unwrap_or(""), circumstances];
+        parts.extend(row.params.iter().flat_map(|(name, value)| [&**name, &**value]));
+        let key = parts.join("\0");
         match self.repeatable.entry(key) {
             Entry::Vacant(entry) => {
                 entry.insert(self.envelope.results.len());
@@ -158,7 +165,7 @@ impl Rows {
 /// A gap in the bookkeeping is no failure, and an envelope cannot hold one name twice.
 fn tidy_metrics(row: &mut Benchmark) {
     row.metrics.retain(|metric| !(metric.info && metric.has_failed()));
-    let mut seen = HashSet::new();
+    let mut seen = BTreeSet::new();
     let is_first: Vec<bool> = row.metrics.iter().map(|m| seen.insert(m.name.as_str())).collect();
     if let Some(repeat) = is_first.iter().position(|is_first| !is_first) {
         let name = excerpt(&row.metrics[repeat].name);

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr_iter, memmem};
 
 use crate::Error;
 use crate::error::Fault;
@@ -64,10 +64,17 @@ pub(crate) fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
     (text, damaged)
 }
 
+/// Each line with its `\n`. On a large file this is several times as fast as `str::lines`.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
+}
+
 /// What follows `prefix`, in whatever letter case the text has it.
+#[inline]
 pub(crate) fn after<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     let (start, rest) = text.split_at_checked(prefix.len())?;
-    start.eq_ignore_ascii_case(prefix).then_some(rest)
+    (start == prefix || start.eq_ignore_ascii_case(prefix)).then_some(rest)
 }
 
 /// The start of a piece of input, short enough for a message.

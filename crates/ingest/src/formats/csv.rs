@@ -71,13 +71,12 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
         let start = body.len() - body.get(start..).unwrap_or("").trim_start_matches('\n').len();
         counted = (counted.0 + body[counted.1..start].matches('\n').count(), start);
         let place = format!("line {}", counted.0);
-        if record.iter().all(|cell| cell.trim_matches(['-', ':']).is_empty())
+        if record.iter().all(|cell| cell.trim_matches(['-', ':', '`']).is_empty())
             || record == layout.columns
         {
             continue;
         }
-        let measured = [Some(layout.name), Some(layout.value), layout.unit];
-        if measured.iter().filter_map(|&at| record.get(at?)).any(|cell| cell.contains('\n')) {
+        if layout.swallows_rows(&record) {
             return Err(Fault::at(place, "a quote is not closed on its line"));
         }
         match record.get(layout.name).filter(|name| !name.is_empty()) {
@@ -184,6 +183,15 @@ impl<'a> Layout<'a> {
             .filter(|(line, _)| !line.trim_start().starts_with(['{', '[']))
             .filter(|(line, _)| line.to_ascii_lowercase().contains("value"))
             .find_map(|(line, above)| DELIMITERS.iter().find_map(|&d| Self::of(line, above, d)))
+    }
+
+    /// A quoted cell may span lines, but one that holds a whole row has lost its closing quote.
+    fn swallows_rows(&self, record: &StringRecord) -> bool {
+        let is_row = |line: &str| {
+            let cell = line.split(char::from(self.delimiter)).nth(self.value);
+            cell.is_some_and(|cell| Marks::Point.parse(cell).is_ok())
+        };
+        record.iter().any(|cell| cell.lines().skip(1).any(is_row))
     }
 
     fn of(line: &'a str, above: (usize, usize), delimiter: u8) -> Option<Self> {

@@ -19,8 +19,11 @@ const BUILT_IN: [(&str, &str, Better); 4] = [
     ("max_bytes_used", "B", Lower),
 ];
 
-/// Numbers that describe the run, or that grow with however many iterations it took.
-const BOOKKEEPING: [&str; 8] = [
+/// Fields that describe the run, or that grow with however many iterations it took.
+const BOOKKEEPING: &[&str] = &[
+    "name",
+    "run_name",
+    "label",
     "family_index",
     "per_family_instance_index",
     "repetitions",
@@ -160,13 +163,10 @@ fn figures<'a>(row: &'a Json, unit: &str) -> Result<Vec<(&'a str, f64)>, String>
     for name in TIMES.into_iter().filter(|&name| name == "real_time" || row.has(&[name])) {
         figures.push((name, row.number(name)? * factor));
     }
-    let is_counter = |name: &str| {
-        !TIMES.iter().chain(&BOOKKEEPING).any(|known| known.eq_ignore_ascii_case(name))
-    };
-    figures.extend(row.fields().filter_map(|(name, value)| match value {
-        Json::Number(value) if is_counter(name) => Some((name, *value)),
-        _ => None,
-    }));
+    let is_counter =
+        |name: &str| !TIMES.iter().chain(BOOKKEEPING).any(|known| known.eq_ignore_ascii_case(name));
+    let counters = row.fields().filter(|(name, _)| is_counter(name));
+    figures.extend(counters.filter_map(|(name, value)| Some((name, value.as_number()?))));
     Ok(figures)
 }
 

@@ -64,7 +64,8 @@ pub(crate) fn is_flat(document: &Json) -> bool {
     let count = |is: fn(&Json) -> bool| document.fields().filter(|(_, value)| is(value)).count();
     let numbers = count(|value| matches!(value, Json::Number(_)));
     let nested = count(|value| matches!(value, Json::List(_) | Json::Object(_)));
-    numbers > 0 && (nested == 0 || numbers * 2 > document.fields().count())
+    let with_quoted = count(|value| value.as_number().is_some());
+    numbers > 0 && nested == 0 || with_quoted * 2 > document.fields().count()
 }
 
 /// Text is named and not copied: it may be a host name or a key.

@@ -54,11 +54,15 @@ const BOOKKEEPING: &[(&str, Option<&str>)] = &[
 const LATENCIES: [&str; 5] = ["ttft", "tpot", "itl", "e2el", "e2e_latency"];
 
 pub(crate) fn is_vllm(document: &Json) -> bool {
-    document.has(&["completed", "request_throughput"])
+    has_run_with(document, &["completed", "request_throughput"])
 }
 
 pub(crate) fn is_sglang(document: &Json) -> bool {
-    document.has(&["total_output_tokens_retokenized"])
+    has_run_with(document, &["total_output_tokens_retokenized"])
+}
+
+fn has_run_with(document: &Json, fields: &[&str]) -> bool {
+    document.has(fields) || document.has_row(fields)
 }
 
 pub(crate) fn read_vllm(documents: &Documents) -> Result<Envelope, Fault> {
@@ -115,6 +119,9 @@ fn read(
 ) -> Result<Envelope, Fault> {
     let mut rows = Rows::new();
     for broken in &documents.breaks {
+        if documents.has_list() {
+            return Err(broken.fault());
+        }
         rows.unreadable(broken.place.clone(), broken.cause.clone());
     }
     for (place, run) in documents.rows() {

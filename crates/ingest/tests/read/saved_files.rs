@@ -29,6 +29,7 @@ fn every_format_reads_the_same_however_it_was_saved() {
             ("CR", clean.replace('\n', "\r").into_bytes()),
             ("colour", coloured.collect::<String>().into_bytes()),
             ("title", titled.into_bytes()),
+            ("fenced", format!("```\n{clean}\n```\n").into_bytes()),
             ("no last newline", clean.trim_end().into()),
             ("gzip", gzip(clean.as_bytes())),
         ] {
@@ -49,6 +50,15 @@ fn log_lines_between_rows_change_nothing() {
 fn field_names_may_be_in_any_case() {
     let upper = [("results", "Results"), ("command", "COMMAND"), ("times", "Times")];
     assert_eq!(edited("hyperfine.json", &upper), fixture("hyperfine.json"));
+}
+
+#[test]
+fn numbers_may_be_quoted_and_lines_may_be_a_list() {
+    let quoted = [("64.71", "\"64.71\""), ("0.9", "\"0,9\"")];
+    assert_eq!(edited("flat.json", &quoted), fixture("flat.json"));
+    assert_eq!(edited("google.json", &[("64.0", "\"64\"")]), fixture("google.json"));
+    let list = format!("[{}]", text("sglang.jsonl").trim_end().replace('\n', ","));
+    assert_eq!(parse(list), fixture("sglang.jsonl"));
 }
 
 #[test]

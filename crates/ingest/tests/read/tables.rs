@@ -92,4 +92,6 @@ fn a_csv_row_without_a_number_fails_alone() {
 fn an_unclosed_quote_does_not_swallow_rows_in_silence() {
     let swallowed = complaint("name,value,unit\na,1,\"s\nb,2,s\n");
     assert!(swallowed.contains("line 2: a quote is not closed"), "{swallowed}");
+    assert!(complaint("name,value,note\na,1,\"cold\nb,2,warm\n").contains("not closed"));
+    assert_eq!(labels(&parse("name,value\n\"two\nlines\",1\n")), ["two\nlines"]);
 }

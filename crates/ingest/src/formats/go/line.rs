@@ -31,13 +31,12 @@ pub(super) enum Line<'a> {
 }
 
 pub(super) fn classify(line: &str) -> Line<'_> {
-    let line = line.trim_ascii_start();
+    let mut rest = line;
+    let first = next_word(&mut rest);
     // As in Go, `Benchmarking` is a word and not a benchmark.
-    if after(line, "Benchmark").is_some_and(|rest| !rest.starts_with(char::is_lowercase)) {
-        let (name, rest) = line.split_at(word_length(line));
-        return Line::Named(name, rest);
+    if after(first, "Benchmark").is_some_and(|own| !own.starts_with(char::is_lowercase)) {
+        return Line::Named(first, rest);
     }
-    let (first, rest) = line.split_at(word_length(line));
     let mut words = rest.split_ascii_whitespace();
     let header =
         ["goos:", "goarch:", "cpu:", "pkg:"].iter().find(|k| k.eq_ignore_ascii_case(first));
@@ -58,8 +57,16 @@ pub(super) fn classify(line: &str) -> Line<'_> {
     }
 }
 
-fn word_length(text: &str) -> usize {
-    text.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(text.len())
+/// Takes a word off the front, or nothing at the end. Most of the time of reading is spent here,
+/// and one comparison a byte is faster than `split_ascii_whitespace`.
+#[inline]
+fn next_word<'a>(text: &mut &'a str) -> &'a str {
+    let bytes = text.as_bytes();
+    let start = bytes.iter().take_while(|&&byte| byte <= b' ').count();
+    let end = start + bytes[start..].iter().take_while(|&&byte| byte > b' ').count();
+    let word = &text[start..end];
+    *text = &text[end..];
+    word
 }
 
 /// `0.17s`, `(cached)` or `[build failed]`.
@@ -75,16 +82,47 @@ pub(super) fn figures<'a>(
     pairs: &mut Vec<(f64, &'a str)>,
 ) -> Result<(), BadNumber> {
     pairs.clear();
-    let mut words = text.split_ascii_whitespace();
-    if !words.next().is_some_and(is_count) {
+    let mut rest = text;
+    if !is_count(next_word(&mut rest)) {
         return Err(BadNumber::NotANumber);
     }
-    while let Some(value) = words.next() {
-        let value = marks.parse(value)?;
-        let unit = words.next().filter(|unit| !is_numeral(unit));
-        pairs.push((value, unit.ok_or(BadNumber::NotANumber)?));
+    loop {
+        let value = match next_word(&mut rest) {
+            "" if !pairs.is_empty() => return Ok(()),
+            word if marks == Marks::Point
+                && let Some(value) = short_decimal(word) =>
+            {
+                value
+            }
+            word => marks.parse(word)?,
+        };
+        let unit = next_word(&mut rest);
+        if is_numeral(unit) {
+            return Err(BadNumber::NotANumber);
+        }
+        pairs.push((value, unit));
     }
-    if pairs.is_empty() { Err(BadNumber::NotANumber) } else { Ok(()) }
+}
+
+/// Nearly every value that Go prints. Up to 15 digits and their power of ten are exact in a float,
+/// so one division rounds as a full parser does, in a fraction of the time.
+#[inline]
+fn short_decimal(word: &str) -> Option<f64> {
+    if !(1..=15).contains(&word.len()) || word == "." {
+        return None;
+    }
+    let (mut digits, mut scale) = (0_i64, None);
+    for byte in word.bytes() {
+        match byte {
+            b'0'..=b'9' => {
+                digits = digits * 10 + i64::from(byte - b'0');
+                scale = scale.map(|scale: i64| scale * 10);
+            }
+            b'.' if scale.is_none() => scale = Some(1),
+            _ => return None,
+        }
+    }
+    Some(digits as f64 / scale.unwrap_or(1) as f64)
 }
 
 /// Whether a name without figures starts a result all the same. It may also be a title, a log
@@ -104,7 +142,7 @@ pub(super) fn after_log_text(text: &str) -> &str {
 }
 
 fn is_count(word: &str) -> bool {
-    word.bytes().all(|byte| byte.is_ascii_digit())
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit())
         || [Marks::Point, Marks::Comma]
             .iter()
             .any(|m| m.parse(word).is_ok_and(|n| n.fract() == 0.0))
@@ -118,4 +156,22 @@ fn is_numeral(word: &str) -> bool {
 pub(super) fn numeric_suffix(name: &str) -> &str {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     if stem.len() < name.len() && stem.ends_with('-') { &name[stem.len() - 1..] } else { "" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_decimal_is_the_float_that_a_full_parser_gives() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let mut word: String = (0..rng.usize(1..15)).map(|_| rng.digit(10)).collect();
+            word.insert(rng.usize(..=word.len()), '.');
+            assert_eq!(short_decimal(&word), word.parse().ok(), "{word}");
+        }
+        for other in ["", ".", "1.2.3", "-1", "1e3", "1234567890123456"] {
+            assert_eq!(short_decimal(other), None, "{other}");
+        }
+    }
 }

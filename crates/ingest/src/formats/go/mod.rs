@@ -9,6 +9,7 @@ mod process;
 use std::collections::HashMap;
 
 use iron_envelope::{Better, Envelope, Failure, Kind};
+use memchr::memchr;
 
 use self::line::{Line, classify};
 use self::process::Process;
@@ -17,6 +18,7 @@ use crate::error::Fault;
 use crate::json::Json;
 use crate::number::{BadNumber, Marks};
 use crate::rows::{self, DEVICE, Rows};
+use crate::source;
 
 /// The units that Go's own harness reports.
 const STANDARD_UNITS: [(&str, Better, Kind); 4] = [
@@ -68,7 +70,7 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
         suffix: "",
         has_failed_package: false,
     };
-    for (index, line) in text.split_inclusive('\n').enumerate() {
+    for (index, line) in source::lines(text).enumerate() {
         reader.take(line, index + 1)?;
     }
     reader.end_process(None);
@@ -84,7 +86,7 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
 
 /// Go writes no commas in numbers, so there is seldom anything to find out.
 fn marks_of(text: &str) -> Marks {
-    if !text.contains(',') {
+    if memchr(b',', text.as_bytes()).is_none() {
         return Marks::Point;
     }
     let figures = text.lines().filter_map(|line| match classify(line) {
@@ -257,7 +259,9 @@ impl<'a> Reader<'a> {
         let machine = ["goos:", "goarch:", "cpu:"].map(header);
         let circumstances = machine.map(Option::unwrap_or_default).join("\0");
         self.suffix = process.common_suffix().unwrap_or(self.suffix);
-        for mut row in process.into_rows(self.suffix) {
+        let results = process.into_rows(self.suffix);
+        self.rows.reserve(results.len());
+        for mut row in results {
             row.variant = package.map(str::to_owned);
             self.rows.push_run(row, &circumstances);
         }

@@ -41,6 +41,7 @@ struct Row<'a> {
 
 /// Up to this many units, a search of the row is faster than a table.
 const FEW_UNITS: usize = 8;
+const MAX_RESERVED: usize = 32;
 
 impl<'a> Process<'a> {
     fn row(&mut self, name: &'a str) -> &mut Row<'a> {
@@ -58,7 +59,13 @@ impl<'a> Process<'a> {
         // It is still running, so that was only a log line.
         self.crash = None;
         self.row(name).has_full_name = true;
+        // Every benchmark has the same -count, so the first shows how much room each needs.
+        let repeats =
+            self.rows[0].samples.first().map_or(1, |first| first.1.len().min(MAX_RESERVED));
         let samples = &mut self.rows[self.latest].samples;
+        if samples.is_empty() {
+            samples.reserve_exact(pairs.len());
+        }
         for &(value, unit) in pairs {
             let near = samples.iter().take(FEW_UNITS).position(|known| known.0 == unit);
             let at = match near {
@@ -67,7 +74,7 @@ impl<'a> Process<'a> {
                 None => *self.by_unit.entry((self.latest, unit)).or_insert(samples.len()),
             };
             if at == samples.len() {
-                samples.push((unit, Vec::new()));
+                samples.push((unit, Vec::with_capacity(repeats)));
             }
             samples[at].1.push(value);
         }
@@ -126,7 +133,7 @@ impl<'a> Process<'a> {
 
     /// Go leaves `suffix` off a benchmark that fails in its first iteration. It is put back, so
     /// that the failure meets the baseline's row.
-    pub(super) fn into_rows(mut self, suffix: &str) -> impl Iterator<Item = Benchmark> {
+    pub(super) fn into_rows(mut self, suffix: &str) -> impl ExactSizeIterator<Item = Benchmark> {
         if let Some(failure) = self.failure()
             && self.rows.iter().all(|row| row.failure.is_none())
         {

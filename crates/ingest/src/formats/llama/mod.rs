@@ -55,11 +55,10 @@ pub(crate) fn is_in(document: &Json) -> bool {
 }
 
 pub(crate) fn read(text: &str, documents: &Documents) -> Result<Envelope, Fault> {
-    let is_list = documents.found.iter().any(|document| matches!(document.value, Json::List(_)));
     let mut rows = Rows::new();
     // What the library logs lands between the rows of the list.
     for broken in documents.breaks.iter().filter(|broken| !broken.between_rows) {
-        if is_list {
+        if documents.has_list() {
             return Err(broken.fault());
         }
         rows.unreadable(broken.place.clone(), broken.cause.clone());
