@@ -60,8 +60,8 @@ impl Leftovers {
         Self { files }
     }
 
-    /// Whether this file is as it was.
-    pub(crate) fn has(&self, path: &Path) -> bool {
+    /// Whether this file was there, and has not been written since.
+    pub fn has(&self, path: &Path) -> bool {
         let is_same = |old: &Leftover| fs::metadata(path).is_ok_and(|m| Stamp::of(&m) == old.stamp);
         self.files.get(path).is_some_and(is_same)
     }

@@ -20,6 +20,7 @@ mod json;
 mod leftovers;
 mod mapping;
 mod number;
+pub mod plain;
 mod reader;
 mod recognise;
 mod rows;

@@ -1,1 +1,36 @@
-//! Runs the benchmarks of an iron.toml as separate processes, in a fair order.
+//! Measures benchmarks: reads `iron.toml`, starts the processes, and chooses their order.
+//!
+//! A live comparison needs only a function that measures one side once:
+//!
+//! ```
+//! use iron_envelope::{Benchmark, Better, Metric};
+//! use iron_runner::{Plan, Side};
+//! use iron_verdict::{Options, Verdict};
+//!
+//! let mut measure = |side| {
+//!     let seconds = if side == Side::Baseline { 1.0 } else { 1.5 };
+//!     let time = Metric::from_value("time", seconds).with_better(Better::Lower);
+//!     vec![Benchmark::new("decode").with_metric(time)]
+//! };
+//! let live = iron_runner::live(&mut measure, &Plan::default(), &Options::default(), &mut |_| {});
+//! assert_eq!(live.compare(&Options::default()).metrics[0].verdict, Verdict::Regression);
+//! ```
+//!
+//! [`Runner`] does the same, and single captures, for real processes. This crate knows nothing of
+//! git or rendering.
+
+mod command;
+mod config;
+mod error;
+mod execute;
+mod extract;
+mod process;
+mod runner;
+mod schedule;
+mod site;
+mod workload;
+
+pub use config::{Commands, Config, parse_duration, parse_fraction};
+pub use error::Error;
+pub use runner::{Focus, Runner};
+pub use schedule::{Event, Live, Measure, Plan, Progress, Side, Task, live};

@@ -89,7 +89,9 @@ impl Comparison {
 
     /// Whether any row is on both sides. If none is, a pass means nothing.
     pub fn has_common_rows(&self) -> bool {
-        self.metrics.iter().any(|row| row.baseline.is_some() && row.candidate.is_some())
+        // A benchmark that has only checks has no values, yet can be unchanged.
+        let is_common = |row: &Row| row.baseline.and(row.candidate).is_some();
+        self.metrics.iter().any(|row| is_common(row) || row.verdict == Verdict::NoChange)
     }
 
     /// Adds a warning, unless it is there already.

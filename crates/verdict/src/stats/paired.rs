@@ -159,6 +159,13 @@ pub(super) fn pairs_needed(
     enough_runs(so_far.max(FEWEST_FOR_NO_CHANGE - 1), is_enough).unwrap_or(MOST_RUNS.max(so_far))
 }
 
+/// The smallest effect that `pairs` pairs could show, if they scatter as these few do.
+pub(crate) fn foresee(differences: &[f64], edge: f64, pairs: usize, rows: usize) -> f64 {
+    let error = (variance(differences) / pairs as f64).sqrt();
+    let posterior = Posterior { centre: 0.0, error, freedom: (pairs / 3).max(2) };
+    posterior.detectable(edge, last_alpha(rows), &mut Tables::default())
+}
+
 /// The mean of the middle third, with Yuen's standard error. Differences between neighbouring
 /// runs have a sharp peak and long tails, for which this is much steadier than a plain mean.
 fn trimmed_mean(differences: &[f64]) -> Posterior {

@@ -1,0 +1,48 @@
+use std::path::PathBuf;
+
+/// Why there is no verdict.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The tree has changes that no commit has, in these files.
+    #[error("the working tree has uncommitted changes, so no commit would be what was measured")]
+    Dirty(Vec<PathBuf>),
+    /// A comparison with another commit was asked for outside a repository.
+    #[error("this is not a git repository, so there is no other commit to compare with")]
+    NoRepository,
+    /// The chip has no name to find its baseline by.
+    #[error("the name of this chip cannot be read")]
+    NamelessChip,
+    /// This chip has no baseline. The text says where it was looked for.
+    #[error("there is no baseline {0}")]
+    NoBaseline(String),
+    /// The base could not be built or run. The text says why.
+    #[error("the base, {commit}, cannot be measured: {cause}")]
+    #[non_exhaustive]
+    Base {
+        /// Its commit, shortened.
+        commit: String,
+        /// What went wrong, with the end of its output.
+        cause: String,
+    },
+    /// A measurement is not good enough to be a baseline. The text says why.
+    #[error("this cannot be the baseline: {0}")]
+    Unfit(String),
+    /// git could not answer.
+    #[error(transparent)]
+    Git(#[from] iron_baseline::Error),
+    /// Nothing could be measured.
+    #[error(transparent)]
+    Run(#[from] iron_runner::Error),
+    /// A stored file could not be read.
+    #[error(transparent)]
+    Read(#[from] iron_ingest::Error),
+    /// A file could not be written.
+    #[error(transparent)]
+    Write(#[from] iron_envelope::Error),
+}
+
+/// A commit as people quote it.
+pub(crate) fn short(commit: &str) -> &str {
+    &commit[..commit.floor_char_boundary(9)]
+}

@@ -1,0 +1,114 @@
+use std::path::PathBuf;
+
+use iron_baseline::Repository;
+use iron_envelope::Envelope;
+use iron_host::Machine;
+use iron_runner::{Config, Plan, Progress, Runner, Side};
+use iron_verdict::Options;
+
+use crate::{Error, Stored, find_baseline};
+
+/// What the user asked for.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The folder in which other commits are checked out and built.
+    pub cache: PathBuf,
+    /// Measures a tree with uncommitted changes, and records that.
+    pub allow_dirty: bool,
+    /// The chip's name, in place of the one that it reports.
+    pub device: Option<String>,
+    /// The branch whose merge-base has the baseline, in place of `iron.toml`'s or the usual ones.
+    pub baseline_ref: Option<String>,
+    /// How much to measure.
+    pub plan: Plan,
+    /// How to compare.
+    pub options: Options,
+}
+
+impl Settings {
+    /// The defaults, with other commits built under `cache`.
+    pub fn new(cache: impl Into<PathBuf>) -> Self {
+        Self {
+            cache: cache.into(),
+            allow_dirty: false,
+            device: None,
+            baseline_ref: None,
+            plan: Plan::default(),
+            options: Options::default(),
+        }
+    }
+}
+
+/// A project's working tree, ready to be measured.
+#[derive(Debug)]
+pub struct Project<'a> {
+    pub(crate) config: &'a Config,
+    pub(crate) settings: &'a Settings,
+    pub(crate) runner: Runner<'a>,
+    pub(crate) repository: Option<Repository>,
+    pub(crate) head: Option<String>,
+    pub(crate) changes: Vec<PathBuf>,
+    is_built: bool,
+}
+
+impl<'a> Project<'a> {
+    /// Refuses a tree with uncommitted changes, unless the settings allow them.
+    pub fn open(config: &'a Config, settings: &'a Settings) -> Result<Self, Error> {
+        let runner = Runner::new(config, &settings.plan)?;
+        let repository = Repository::discover(config.root())?;
+        let (head, changes) = match &repository {
+            Some(repository) => (repository.head()?, repository.changed_files()?),
+            None => (None, Vec::new()),
+        };
+        if !changes.is_empty() && !settings.allow_dirty {
+            return Err(Error::Dirty(changes));
+        }
+        Ok(Self { config, settings, runner, repository, head, changes, is_built: false })
+    }
+
+    /// This chip's baseline at the merge-base.
+    pub fn baseline(&self) -> Result<Stored, Error> {
+        let chip = match &self.settings.device {
+            Some(chip) => Some(chip.clone()),
+            None => {
+                let machine = Machine::probe(self.config.target(), self.config.root());
+                machine.map_err(iron_runner::Error::from)?.device
+            }
+        };
+        find_baseline(self.config.root(), &chip.ok_or(Error::NamelessChip)?, self.baseline_ref())
+    }
+
+    /// Builds the working tree, once, and measures it.
+    pub fn capture(&mut self, progress: &mut Progress<'_>) -> Result<Envelope, Error> {
+        self.build(progress)?;
+        let mut capture = self.runner.capture(progress)?;
+        self.sign_off(&mut capture, self.head.clone(), !self.changes.is_empty());
+        Ok(capture)
+    }
+
+    pub(crate) fn build(&mut self, progress: &mut Progress<'_>) -> Result<(), Error> {
+        if !self.is_built {
+            self.runner.build(Side::Candidate, progress)?;
+        }
+        self.is_built = true;
+        Ok(())
+    }
+
+    pub(crate) fn sign_off(&self, capture: &mut Envelope, commit: Option<String>, dirty: bool) {
+        capture.device = self.settings.device.clone().or(capture.device.take());
+        (capture.git_sha, capture.dirty) = (commit, dirty);
+    }
+
+    pub(crate) fn baseline_ref(&self) -> Option<&'a str> {
+        self.settings.baseline_ref.as_deref().or(self.config.baseline_ref())
+    }
+
+    /// Whether the working tree holds the code of this commit.
+    pub(crate) fn is_at(&self, commit: &str) -> bool {
+        self.repository.as_ref().zip(self.head.as_ref()).is_some_and(|(repository, head)| {
+            self.changes.iter().all(|file| repository.is_baseline(file))
+                && repository.is_same_code(commit, head).unwrap_or(false)
+        })
+    }
+}

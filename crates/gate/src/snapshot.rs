@@ -1,0 +1,78 @@
+//! What may become a baseline, and where a snapshot goes.
+
+use std::path::{Path, PathBuf};
+
+use iron_baseline::{Repository, chip_slug};
+use iron_envelope::{Envelope, write_atomically};
+use iron_verdict::{Options, compare};
+
+use crate::Error;
+use crate::error::short;
+
+/// Refuses a measurement that is of part of the suite, of no commit, or of a failure.
+pub fn check_fit(capture: &Envelope) -> Result<(), Error> {
+    let failed = capture.results.iter().find(|result| result.has_failed());
+    let faults = [
+        capture.shard.map(|shard| format!("it is only shard {shard}")),
+        capture.partial.then(|| "only part of the suite was measured".into()),
+        capture.dirty.then(|| "the tree had uncommitted changes".into()),
+        failed.map(|result| format!("{} failed", result.label())),
+    ];
+    let faults: Vec<String> = faults.into_iter().flatten().collect();
+    if faults.is_empty() { Ok(()) } else { Err(Error::Unfit(faults.join(", and "))) }
+}
+
+/// Refuses captures that are known to be of different code or chips, since what differs between
+/// them is not noise. `root` is the project's folder.
+pub fn check_same_code(captures: &[Envelope], root: &Path) -> Result<(), Error> {
+    let mut chips = captures.iter().filter_map(|capture| capture.device.as_deref());
+    if let Some(first) = chips.next()
+        && let Some(other) = chips.find(|other| chip_slug(other) != chip_slug(first))
+    {
+        return Err(Error::Unfit(format!(
+            "the captures are of different chips, {first} and {other}"
+        )));
+    }
+    let mut commits = captures.iter().filter_map(|capture| capture.git_sha.as_deref());
+    let Some(first) = commits.next() else { return Ok(()) };
+    for other in commits.filter(|&other| other != first) {
+        if !Repository::discover(root)?
+            .is_some_and(|repo| repo.is_same_code(first, other).unwrap_or(false))
+        {
+            let [first, other] = [first, other].map(short);
+            return Err(Error::Unfit(format!(
+                "the captures are of different code, {first} and {other}"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Gives a new baseline the noise floors of the old one, for each metric whose work is unchanged.
+pub fn keep_floors(old: &Envelope, new: &mut Envelope) {
+    for row in compare(old, new, &Options::default()).metrics {
+        let ([Some(from), Some(to)], Some(_)) = (row.positions, row.basis) else { continue };
+        let floor = old.results[from as usize].metric(&row.name).and_then(|metric| metric.noise);
+        let mut metrics = new.results[to as usize].metrics.iter_mut();
+        if let Some(metric) = metrics.find(|metric| metric.name == row.name) {
+            metric.noise = metric.noise.or(floor);
+        }
+    }
+}
+
+/// A new file for a capture in the project's `.iron-snapshots`, which ignores itself in git.
+pub fn snapshot_path(root: &Path, capture: &Envelope) -> Result<PathBuf, Error> {
+    let folder = root.join(".iron-snapshots");
+    write_atomically(&folder.join(".gitignore"), b"*\n")?;
+    let parts = [
+        capture.timestamp.map(|time| time.strftime("%Y%m%d-%H%M%S").to_string()),
+        capture.git_sha.as_deref().map(|commit| short(commit).to_owned()),
+        capture.device.clone(),
+    ];
+    let name = chip_slug(&parts.into_iter().flatten().collect::<Vec<_>>().join(" "));
+    let name = if name.is_empty() { "snapshot" } else { &name[..name.floor_char_boundary(120)] };
+    let numbered = (2..).map(|number| format!("{name}-{number}"));
+    let mut paths =
+        [name.to_owned()].into_iter().chain(numbered).map(|name| folder.join(name + ".json"));
+    Ok(paths.find(|path| !path.exists()).unwrap_or_default())
+}

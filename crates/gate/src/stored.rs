@@ -1,0 +1,84 @@
+//! The baseline that a branch is judged against.
+
+use std::path::Path;
+
+use iron_baseline::{MergeBase, Repository, baseline_path, chip_slug};
+use iron_envelope::Envelope;
+use iron_ingest::Reader;
+use jiff::Timestamp;
+
+use crate::Error;
+use crate::error::short;
+
+/// A chip's baseline, and where it was found.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Stored {
+    /// The baseline.
+    pub envelope: Envelope,
+    /// The commit that it was read from; there is none outside a repository.
+    pub merge_base: Option<MergeBase>,
+    /// Its file, ref, commit and age, in words.
+    pub description: String,
+}
+
+/// The baseline of `chip` for the project in `root`, as it is at the merge-base of HEAD and
+/// `reference` or the usual base branch. So a branch that rewrites its baseline is still judged
+/// against the old one. Outside a repository it is the file on disk.
+pub fn find_baseline(root: &Path, chip: &str, reference: Option<&str>) -> Result<Stored, Error> {
+    if chip_slug(chip).is_empty() {
+        return Err(Error::NamelessChip);
+    }
+    let path = baseline_path(chip);
+    let (bytes, merge_base) = match Repository::discover(root)? {
+        Some(repository) => {
+            let base = repository.merge_base(reference)?;
+            (repository.read(&base.commit, &path)?, Some(base))
+        }
+        None if reference.is_some() => return Err(Error::NoRepository),
+        None => {
+            let file = root.join(&path);
+            (file.exists().then(|| iron_ingest::load_bytes(&file)).transpose()?, None)
+        }
+    };
+    let place = match &merge_base {
+        Some(base) => format!("{} at {}", path.display(), describe(base)),
+        None => path.display().to_string(),
+    };
+    let envelope =
+        Reader::default().read_bytes(&bytes.ok_or(Error::NoBaseline(place.clone()))?, &place)?;
+    let description = format!("{place}, {}", age(envelope.timestamp, Timestamp::now()));
+    Ok(Stored { envelope, merge_base, description })
+}
+
+pub(crate) fn describe(base: &MergeBase) -> String {
+    format!("{}, the merge-base with {}", short(&base.commit), base.reference)
+}
+
+fn age(measured: Option<Timestamp>, now: Timestamp) -> String {
+    let Some(measured) = measured else { return "of unknown age".into() };
+    let (count, unit) = match now.duration_since(measured).as_mins().max(0) {
+        minutes @ ..120 => (minutes, "minute"),
+        minutes @ ..2880 => (minutes / 60, "hour"),
+        minutes => (minutes / 1440, "day"),
+    };
+    format!("{count} {unit}{} old", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_age_takes_the_unit_that_suits_it() {
+        let now = "2026-03-10T12:00:00Z".parse().unwrap();
+        for (measured, words) in [
+            ("2026-03-10T11:59:00Z", "1 minute old"),
+            ("2026-03-10T12:30:00Z", "0 minutes old"),
+            ("2026-03-09T12:00:00Z", "24 hours old"),
+            ("2026-02-08T00:00:00Z", "30 days old"),
+        ] {
+            assert_eq!(age(measured.parse().ok(), now), words);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! `iron.toml`: finding it, reading it, and saying what is wrong with it.
+
+pub(crate) mod file;
+mod values;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use file::{Bench, Device, File};
+use iron_envelope::Envelope;
+use iron_host::Target;
+use iron_ingest::{Mapping, Reader};
+use iron_verdict::Options;
+pub use values::{parse_duration, parse_fraction};
+
+use crate::Error;
+use crate::workload::Workload;
+
+/// A project's `iron.toml`, checked.
+#[derive(Debug)]
+pub struct Config {
+    root: PathBuf,
+    text: String,
+    pub(crate) file: File,
+    pub(crate) workloads: Vec<Workload>,
+}
+
+/// Two commands to compare, where there is no `iron.toml`.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Commands {
+    /// The baseline's command, then the candidate's.
+    pub commands: [String; 2],
+    /// The harness whose rows they give. Without it they are timed.
+    pub format: Option<String>,
+    /// The mappings that `format` may name.
+    pub formats: BTreeMap<String, Mapping>,
+    /// Where they write their results, instead of printing them.
+    pub output: Option<String>,
+    /// Run before each run, and not timed.
+    pub prepare: Option<String>,
+    /// How long one run may take.
+    pub timeout: Option<Duration>,
+    /// Built-in figures to judge besides wall time, CPU time and peak memory.
+    pub judge: Vec<String>,
+    /// The GPU does the work.
+    pub gpu: bool,
+}
+
+impl Config {
+    /// The name of the file.
+    pub const FILE_NAME: &str = "iron.toml";
+
+    /// The nearest `iron.toml` in `folder` or above it, within the same repository.
+    pub fn find(folder: &Path) -> Result<Option<Self>, Error> {
+        for folder in folder.ancestors() {
+            let path = folder.join(Self::FILE_NAME);
+            if path.exists() {
+                let read = Error::system(format!("read {}", path.display()));
+                return Self::parse(&fs::read(&path).map_err(read)?, folder).map(Some);
+            }
+            if folder.join(".git").exists() {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reads the contents of an `iron.toml` whose folder is `root`.
+    pub fn parse(bytes: &[u8], root: &Path) -> Result<Self, Error> {
+        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+        let fault = |offset: Option<usize>, cause| Error::Config {
+            path: root.join(Self::FILE_NAME),
+            line: offset
+                .map(|offset| text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1),
+            cause,
+        };
+        if is_damaged {
+            return Err(fault(
+                text.find('\u{fffd}'),
+                "this is not UTF-8; save the file as that".into(),
+            ));
+        }
+        let file: File = toml::from_str(&text).map_err(|error| {
+            fault(error.span().map(|span| span.start), explain(error.message()))
+        })?;
+        let mut workloads: Vec<Workload> = Vec::new();
+        for bench in &file.bench {
+            let fault = |cause| {
+                fault(
+                    Some(bench.span().start),
+                    format!("benchmark {}: {cause}", bench.get_ref().name),
+                )
+            };
+            for workload in Workload::expand(bench.get_ref(), &file).map_err(fault)? {
+                if workloads.iter().any(|other| other.label == workload.label) {
+                    return Err(fault("another has the same name and params".into()));
+                }
+                workloads.push(workload);
+            }
+        }
+        Ok(Self { root: root.to_owned(), text: text.replace("\r\n", "\n"), file, workloads })
+    }
+
+    /// A project of one benchmark in `root`, whose command differs between the sides.
+    pub fn of_commands(commands: Commands, root: &Path) -> Result<Self, Error> {
+        let Commands { commands, format, formats, output, prepare, timeout, judge, gpu } = commands;
+        let device = if gpu { Device::Gpu } else { Device::Cpu };
+        let file = File { formats, device, timeout: timeout.map(values::Time), ..File::default() };
+        let judge = values::Several::List(judge);
+        let bench =
+            Bench { name: "command".into(), format, output, prepare, judge, ..Bench::default() };
+        let workload = Workload::of_commands(commands, bench, &file).map_err(Error::Invalid)?;
+        Ok(Self { root: root.to_owned(), text: String::new(), file, workloads: vec![workload] })
+    }
+
+    /// The JSON Schema of the file.
+    pub fn schema() -> serde_json::Value {
+        schemars::schema_for!(File).to_value()
+    }
+
+    /// The folder of the file, in which commands run.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Whether it has a benchmark. A file may also only say how to read and judge results.
+    pub fn has_benchmarks(&self) -> bool {
+        !self.workloads.is_empty()
+    }
+
+    /// Whether it is a project's, and not just two commands.
+    pub(crate) fn is_project(&self) -> bool {
+        self.workloads.iter().all(|workload| workload.hash.is_some())
+    }
+
+    /// Whether both files say the same, comments and layout aside.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.text.parse::<toml::Table>() == other.text.parse()
+    }
+
+    /// The chip that does the work.
+    pub fn target(&self) -> Target {
+        if self.file.device == Device::Gpu { Target::Gpu } else { Target::Cpu }
+    }
+
+    /// The branch whose merge-base has the baseline.
+    pub fn baseline_ref(&self) -> Option<&str> {
+        self.file.baseline_ref.as_deref()
+    }
+
+    /// The ignored files that the base's checkout needs.
+    pub fn share(&self) -> &[PathBuf] {
+        &self.file.share
+    }
+
+    /// The public keys, or their files, that a signature must come from.
+    pub fn trusted_keys(&self) -> &[String] {
+        &self.file.trusted_keys
+    }
+
+    /// The project's own formats, for a [`Reader`].
+    pub fn formats(&self) -> &BTreeMap<String, Mapping> {
+        &self.file.formats
+    }
+
+    /// Adds the file's hot rows and directions to the options.
+    pub fn extend_options(&self, options: &mut Options) {
+        options.hot.extend(&*self.file.hot);
+        options.higher_is_better.extend(&*self.file.higher_is_better);
+        options.lower_is_better.extend(&*self.file.lower_is_better);
+    }
+
+    /// Gives the file's tolerance to each metric of an imported capture that has none.
+    pub fn apply_tolerance(&self, capture: &mut Envelope) {
+        let Some(tolerance) = self.file.tolerance else { return };
+        for metric in capture.results.iter_mut().flat_map(|result| &mut result.metrics) {
+            metric.tolerance.get_or_insert(tolerance.0);
+        }
+    }
+}
+
+pub(crate) fn reader(format: &str, file: &File) -> Result<Reader, String> {
+    let format = Some(format).filter(|format| !format.eq_ignore_ascii_case("auto"));
+    Reader::new(format, &file.formats).map_err(|error| error.to_string())
+}
+
+/// Turns serde's list of every known key into the one that was probably meant.
+fn explain(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let (true, Some(key)) = (message.starts_with("unknown field"), quoted.next()) else {
+        return message.to_owned();
+    };
+    let is_top_level = Config::schema()["properties"].get(key).is_some();
+    match nearest(key, quoted) {
+        _ if is_top_level => format!("unknown key `{key}` here; move it above the first [table]"),
+        Some(known) => format!("unknown key `{key}`; the nearest known key is `{known}`"),
+        None => format!("unknown key `{key}`"),
+    }
+}
+
+pub(crate) fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    known.max_by(|a, b| strsim::jaro_winkler(&name, a).total_cmp(&strsim::jaro_winkler(&name, b)))
+}

@@ -1,0 +1,75 @@
+//! The figures that every timed command gets.
+
+use iron_envelope::{Better, Kind, Metric};
+
+use crate::process::Usage;
+
+pub(super) const INSTRUCTIONS: &str = "instructions";
+
+struct Figure {
+    name: &'static str,
+    unit: Option<&'static str>,
+    kind: Kind,
+    /// Judged without being asked for.
+    is_judged: bool,
+    resolution: Option<f64>,
+    read: fn(&Usage) -> Option<f64>,
+}
+
+impl Figure {
+    const fn new(
+        name: &'static str,
+        unit: Option<&'static str>,
+        read: fn(&Usage) -> Option<f64>,
+    ) -> Self {
+        Self { name, unit, kind: Kind::Measure, is_judged: false, resolution: None, read }
+    }
+
+    const fn judged(self, resolution: Option<f64>) -> Self {
+        Self { is_judged: true, resolution, ..self }
+    }
+
+    const fn count(self) -> Self {
+        Self { kind: Kind::Count, ..self }
+    }
+}
+
+/// Some kernels account for processor time only in ticks this long.
+const CLOCK_TICK: f64 = 0.01;
+
+/// Peak memory moves by this much with the layout of the address space alone.
+const MEBIBYTE: f64 = (1 << 20) as f64;
+
+/// What reaches the disk depends on the page cache, and a hardware counter takes in interrupts, so
+/// only the bytes of calls are counts.
+const FIGURES: [Figure; 11] = [
+    Figure::new("wall_time", Some("s"), |u| Some(u.wall.as_secs_f64())).judged(None),
+    Figure::new("cpu_time", Some("s"), |u| Some(u.cpu?.as_secs_f64())).judged(Some(CLOCK_TICK)),
+    Figure::new("max_rss", Some("B"), |u| Some(u.max_rss? as f64)).judged(Some(MEBIBYTE)),
+    Figure::new("read_bytes", Some("B"), |u| Some(u.io[0]? as f64)).count(),
+    Figure::new("written_bytes", Some("B"), |u| Some(u.io[1]? as f64)).count(),
+    Figure::new("disk_read_bytes", Some("B"), |u| Some(u.io[2]? as f64)),
+    Figure::new("disk_written_bytes", Some("B"), |u| Some(u.io[3]? as f64)),
+    Figure::new("page_faults", None, |u| Some(u.page_faults? as f64)),
+    Figure::new("major_page_faults", None, |u| Some(u.major_page_faults? as f64)),
+    Figure::new("context_switches", None, |u| Some(u.context_switches? as f64)),
+    Figure::new(INSTRUCTIONS, None, |u| Some(u.instructions? as f64)),
+];
+
+/// What a run on a GPU gets too.
+pub(super) const GPU_FIGURES: [&str; 3] = ["energy_joules_total", "power_avg_w", "power_peak_w"];
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    FIGURES.iter().map(|figure| figure.name).chain(GPU_FIGURES)
+}
+
+/// The figures that the system told. Those that are not judged are marked as information.
+pub(super) fn metrics(usage: &Usage) -> impl Iterator<Item = Metric> {
+    FIGURES.iter().filter_map(|figure| {
+        let mut metric = Metric::from_value(figure.name, (figure.read)(usage)?);
+        metric.unit = figure.unit.map(String::from);
+        (metric.better, metric.kind) = (Some(Better::Lower), figure.kind);
+        (metric.info, metric.resolution) = (!figure.is_judged, figure.resolution);
+        Some(metric)
+    })
+}

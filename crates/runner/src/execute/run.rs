@@ -1,0 +1,256 @@
+//! One run of one command, with all that comes before and after it.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use iron_envelope::{Benchmark, Caveat, CaveatKind, Failure, Metric};
+use iron_host::{GpuMeter, GpuReading};
+use iron_ingest::Leftovers;
+use tempfile::TempDir;
+
+use super::builtin::{self, INSTRUCTIONS};
+use super::harness::Destination;
+use crate::config::file::Cache;
+use crate::extract::Output;
+use crate::process::{Launch, Launcher, Outcome};
+use crate::site::{Place, Site};
+use crate::workload::Workload;
+use crate::{Plan, Side, Task, command};
+
+/// After an interrupt, `cleanup` still runs, but for no longer than this.
+const LAST_CLEANUP: Duration = Duration::from_secs(10);
+
+/// What lasts from one run to the next.
+pub(super) struct Tools<'a> {
+    pub launcher: &'a mut Launcher,
+    pub server_launcher: Option<Launcher>,
+    pub gpu: Option<GpuMeter>,
+    pub scratch: TempDir,
+    /// valgrind's count for each workload, side and command.
+    pub instructions: HashMap<(usize, Side, String), Metric>,
+}
+
+pub(super) struct Run<'a> {
+    pub workload: &'a Workload,
+    pub site: &'a Site,
+    pub place: &'a Place,
+    pub side: Side,
+    pub task: &'a Task<'a>,
+    pub plan: &'a Plan,
+    pub server_warmup: usize,
+    pub is_first: bool,
+}
+
+/// Why a run gave no figures.
+pub(crate) struct Fault {
+    pub failure: Failure,
+    pub reason: String,
+    pub output: String,
+}
+
+impl Fault {
+    pub(crate) fn new(failure: Failure, reason: impl Into<String>) -> Self {
+        Self { failure, reason: reason.into(), output: String::new() }
+    }
+
+    /// `what` names the command in the reason.
+    pub(crate) fn of(outcome: &Outcome, what: &str) -> Result<(), Self> {
+        outcome.failure().map_or(Ok(()), |(failure, reason)| {
+            Err(Self { failure, reason: format!("{what} {reason}"), output: outcome.tail() })
+        })
+    }
+
+    pub(super) fn mark(&self, result: &mut Benchmark) {
+        result.fail(self.failure, &self.reason);
+        result.failure_output = Some(self.output.clone());
+    }
+}
+
+/// What one command gave.
+pub(super) struct Answer {
+    pub results: Vec<Benchmark>,
+    pub outcome: Outcome,
+}
+
+impl Run<'_> {
+    pub(super) fn failed(&self, fault: &Fault) -> Vec<Benchmark> {
+        let mut result = self.workload.result();
+        if let [only] = self.task.parts[..] {
+            result.name = only.to_owned();
+        }
+        fault.mark(&mut result);
+        vec![result]
+    }
+
+    pub(super) fn launch(
+        &self,
+        template: &str,
+        output: Option<&Destination>,
+    ) -> Result<Launch<'_>, Fault> {
+        let value = |name: &str| match name {
+            "filter" if !self.task.parts.is_empty() => {
+                Some(command::any_of(self.task.parts.iter().copied()))
+            }
+            "output" => output?.path().map(|path| path.to_string_lossy().into_owned()),
+            _ => self.workload.params.get(name).cloned(),
+        };
+        let words = self.site.words(template, self.place, value);
+        let words = words.map_err(|cause| Fault::new(Failure::Start, cause))?;
+        let mut launch = self.place.launch(words, Some(self.workload.timeout));
+        launch.extra_env.extend(output.and_then(Destination::variable));
+        Ok(launch)
+    }
+
+    /// The files of the command's program, and of the script that it may be given.
+    pub(super) fn programs(&self) -> Vec<PathBuf> {
+        let Ok(launch) = self.launch(self.workload.command(self.side), None) else {
+            return Vec::new();
+        };
+        super::watcher::programs(launch)
+    }
+
+    /// Runs one of the benchmark's commands that is not timed.
+    pub(super) fn step(
+        &self,
+        key: &str,
+        command: Option<&str>,
+        launcher: &mut Launcher,
+    ) -> Result<(), Fault> {
+        let Some(command) = command else { return Ok(()) };
+        let mut launch = self.launch(command, None)?;
+        let is_last = key == "cleanup" && self.plan.is_stopped();
+        launch.timeout = if is_last { Some(LAST_CLEANUP) } else { launch.timeout };
+        let outcome = launcher.run(&launch, &|| !is_last && self.plan.is_stopped());
+        Fault::of(&outcome, &format!("`{key}`"))
+    }
+
+    /// Does `work` between `prepare` and `cleanup`, with the server up.
+    pub(super) fn staged<T>(
+        &self,
+        tools: &mut Tools<'_>,
+        work: impl FnOnce(&mut Tools<'_>) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let bench = &self.workload.bench;
+        let prepared = self.step("prepare", bench.prepare.as_deref(), tools.launcher);
+        let done = prepared.and_then(|()| self.with_server(tools, work));
+        let cleaned = self.step("cleanup", bench.cleanup.as_deref(), tools.launcher);
+        done.and_then(|done| cleaned.map(|()| done))
+    }
+
+    pub(super) fn once(&self, command: &str, tools: &mut Tools<'_>) -> Result<Answer, Fault> {
+        let instructions = self.count_instructions(command, tools)?;
+        let mut answer = self.staged(tools, |tools| {
+            for _ in 0..self.server_warmup {
+                self.timed(command, instructions.clone(), tools)?;
+            }
+            self.timed(command, instructions.clone(), tools)
+        })?;
+        // It was counted once, and is repeated only for what is derived from it.
+        if instructions.is_some() && !self.is_first {
+            answer.results.iter_mut().for_each(|r| r.metrics.retain(|m| m.name != INSTRUCTIONS));
+        }
+        Ok(answer)
+    }
+
+    fn timed(
+        &self,
+        command: &str,
+        instructions: Option<Metric>,
+        tools: &mut Tools<'_>,
+    ) -> Result<Answer, Fault> {
+        let Workload { bench, extractor, reader, .. } = self.workload;
+        let destination = Destination::new(self, command, tools.scratch.path());
+        let mut launch = self.launch(command, Some(&destination))?;
+        let is_searched = !extractor.is_empty();
+        let is_read = reader.is_some() && destination.path().is_none();
+        launch.keeps = [is_searched || is_read || bench.reference.is_some(), is_searched];
+        let checked = extractor.checked_files().map(|path| (path, self.place.folder.join(path)));
+        let checked: Vec<_> =
+            checked.map(|(name, path)| (name, Leftovers::scan(&path), path)).collect();
+        self.set_cache()
+            .map_err(|cause| Fault::new(Failure::Start, format!("`cache`: {cause}")))?;
+
+        tools.gpu.iter_mut().for_each(GpuMeter::begin);
+        let outcome = tools.launcher.run(&launch, &|| self.plan.is_stopped());
+        let gpu = tools.gpu.as_mut().map(GpuMeter::end).unwrap_or_default();
+
+        let mut results = match reader {
+            Some(reader) => self.harness_rows(reader, &destination, &outcome)?,
+            None => Fault::of(&outcome, "the command").map(|()| Vec::new())?,
+        };
+        let file = destination.searched_file().filter(|_| is_searched).transpose()?;
+        let output = Output::new(outcome.stdout.bytes(), outcome.stderr.bytes(), file.as_deref());
+        let mut own = self.own_result(&outcome, &output, gpu, instructions);
+        for (name, ..) in checked.iter().filter(|(_, before, path)| before.has(path)) {
+            own.fail(Failure::Check, format!("this run did not write {name}, which a check reads"));
+        }
+        if own.has_failed() {
+            own.failure_output = Some(outcome.tail());
+        }
+        if !own.metrics.is_empty() || !own.checks.is_empty() || own.has_failed() {
+            results.push(own);
+        }
+        if outcome.usage.left_descendants {
+            let message = "the command ended before processes that it started, so they were ended and \
+                           not timed in full; have it wait for them";
+            results
+                .iter_mut()
+                .for_each(|r| r.caveats.push(Caveat::new(CaveatKind::Incomplete, message)));
+        }
+        Ok(Answer { results, outcome })
+    }
+
+    /// The figures of the process itself. A harness has those only that are asked for.
+    fn own_result(
+        &self,
+        outcome: &Outcome,
+        output: &Output<'_>,
+        gpu: GpuReading,
+        instructions: Option<Metric>,
+    ) -> Benchmark {
+        let Workload { bench, extractor, reader, .. } = self.workload;
+        let mut result = self.workload.result();
+        result.metrics = builtin::metrics(&outcome.usage).chain(gpu.metrics).collect();
+        result.caveats = gpu.caveats;
+        let is_gpu = |name: &str| builtin::GPU_FIGURES.contains(&name);
+        for metric in &mut result.metrics {
+            metric.info |= reader.is_some() || is_gpu(&metric.name);
+            metric.info &= !bench.judge.contains(&metric.name);
+        }
+        if let Some(counted) = instructions {
+            result.metrics.retain(|metric| metric.name != INSTRUCTIONS);
+            result.metrics.push(counted);
+        }
+        for name in bench.judge.iter() {
+            if result.metric(name).is_none() {
+                let remedy = if name == INSTRUCTIONS { "set valgrind = true, or " } else { "" };
+                let message =
+                    format!("{name} cannot be measured here; {remedy}take it out of `judge`");
+                result.caveats.push(Caveat::new(CaveatKind::Unavailable, message));
+                result.metrics.push(Metric::from_runs(name, vec![Vec::new()]));
+            }
+        }
+        extractor.add_metrics(output, &mut result);
+        extractor.add_checks(output, &self.place.folder, &mut result);
+        if reader.is_some() {
+            result
+                .metrics
+                .retain(|m| !m.info || is_gpu(&m.name) || bench.metrics.contains_key(&m.name));
+        }
+        result
+    }
+
+    fn set_cache(&self) -> io::Result<()> {
+        let bench = &self.workload.bench;
+        let set =
+            if bench.cache == Some(Cache::Cold) { iron_host::evict } else { iron_host::preload };
+        bench.cache_files.iter().try_for_each(|name| {
+            // The reason is saved, so it must not hold the user's home.
+            let own = format!("{}/", self.place.folder.display());
+            let path = self.place.folder.join(self.workload.path(name));
+            set(&path).map_err(|cause| io::Error::other(cause.to_string().replace(&own, "")))
+        })
+    }
+}

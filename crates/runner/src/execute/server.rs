@@ -1,0 +1,82 @@
+//! Keeps one side's server up while its client runs.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use iron_envelope::Failure;
+
+use super::run::{Fault, Run, Tools};
+use crate::process::{Ending, Launcher};
+
+const READY_INTERVAL: Duration = Duration::from_millis(50);
+
+impl Run<'_> {
+    /// Each run has a server of its own: the two sides want the same port and the same GPU, and
+    /// runs against one process would not be independent.
+    pub(super) fn with_server<T>(
+        &self,
+        tools: &mut Tools<'_>,
+        work: impl FnOnce(&mut Tools<'_>) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let Some(serve) = &self.workload.bench.serve else { return work(tools) };
+        let mut launch = self.launch(serve, None)?;
+        launch.timeout = None;
+        let mut launcher = (tools.server_launcher.take().map_or_else(Launcher::start, Ok))
+            .map_err(|cause| {
+                Fault::new(Failure::Start, format!("`serve` could not be started: {cause}"))
+            })?;
+        let is_done = AtomicBool::new(false);
+        let (done, server) = thread::scope(|scope| {
+            let server = scope.spawn(|| launcher.run(&launch, &|| is_done.load(Ordering::Relaxed)));
+            let done = self
+                .wait_until_ready(tools.launcher, || server.is_finished())
+                .and_then(|()| work(tools));
+            is_done.store(true, Ordering::Relaxed);
+            (done, server.join().expect("running a program does not panic"))
+        });
+        tools.server_launcher = Some(launcher);
+        match server.ending {
+            Ending::Stopped => done.map_err(|fault| match fault.failure {
+                Failure::Timeout if fault.output.is_empty() => {
+                    Fault { output: server.tail(), ..fault }
+                }
+                _ => fault,
+            }),
+            // Whatever answered the client then was not this side's server.
+            _ => Fault::of(&server, "`serve`").and(Err(Fault {
+                output: server.tail(),
+                ..Fault::new(
+                    Failure::Exit,
+                    "`serve` ended before its client; keep it in the foreground",
+                )
+            })),
+        }
+    }
+
+    fn wait_until_ready(
+        &self,
+        launcher: &mut Launcher,
+        has_ended: impl Fn() -> bool,
+    ) -> Result<(), Fault> {
+        let (began, limit) = (Instant::now(), self.workload.timeout);
+        loop {
+            thread::sleep(READY_INTERVAL);
+            match self.step("ready", self.workload.bench.ready.as_deref(), launcher) {
+                Err(fault)
+                    if fault.failure == Failure::Start || has_ended() || self.plan.is_stopped() =>
+                {
+                    return Err(fault);
+                }
+                Err(_) if began.elapsed() > limit => {
+                    let reason = format!(
+                        "`ready` did not succeed within {limit:?}; raise `timeout` if the server needs longer"
+                    );
+                    return Err(Fault::new(Failure::Timeout, reason));
+                }
+                Err(_) => {}
+                Ok(()) => return Ok(()),
+            }
+        }
+    }
+}

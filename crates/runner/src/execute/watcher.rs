@@ -1,0 +1,87 @@
+//! Puts what disturbed the machine on the workloads that were running then.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use iron_envelope::Caveat;
+use iron_host::{Target, Watch};
+
+use crate::process::Launch;
+
+/// A look at the machine takes a few milliseconds, and only ever comes between two runs.
+const LAP: Duration = Duration::from_secs(1);
+
+pub(crate) struct Watcher {
+    watch: Watch,
+    lap_began: Instant,
+    programs: BTreeMap<usize, Vec<PathBuf>>,
+    /// The workloads that ran in this lap.
+    running: BTreeSet<usize>,
+    /// For each workload, the first finding of each kind.
+    findings: BTreeMap<usize, Vec<Caveat>>,
+}
+
+impl Watcher {
+    pub(super) fn start(target: Target) -> Self {
+        Self {
+            watch: Watch::start(target),
+            lap_began: Instant::now(),
+            programs: BTreeMap::new(),
+            running: BTreeSet::new(),
+            findings: BTreeMap::new(),
+        }
+    }
+
+    /// Another copy of one of these programs would be the workload's rival.
+    pub(super) fn expect(&mut self, workload: usize, programs: Vec<PathBuf>) {
+        let known = self.programs.entry(workload).or_default();
+        known.extend(programs);
+        known.sort_unstable();
+        known.dedup();
+    }
+
+    pub(super) fn after_run(&mut self, workload: usize) {
+        self.running.insert(workload);
+        if self.lap_began.elapsed() > LAP {
+            self.lap();
+        }
+    }
+
+    fn lap(&mut self) {
+        let running = std::mem::take(&mut self.running);
+        let programs = running.iter().filter_map(|workload| self.programs.get(workload));
+        let programs: Vec<PathBuf> = programs.flatten().cloned().collect();
+        for caveat in self.watch.lap(&programs) {
+            for &workload in &running {
+                let known = self.findings.entry(workload).or_default();
+                if !known.iter().any(|other| other.kind == caveat.kind) {
+                    known.push(caveat.clone());
+                }
+            }
+        }
+        self.lap_began = Instant::now();
+    }
+
+    pub(crate) fn finish(mut self) -> BTreeMap<usize, Vec<Caveat>> {
+        self.lap();
+        self.findings
+    }
+}
+
+/// The file that stands for a command: the script that an interpreter is given, or its program.
+pub(crate) fn programs(mut launch: Launch<'_>) -> Vec<PathBuf> {
+    if let [_, flag, script] = &launch.words[..]
+        && flag == "-c"
+    {
+        let words = shell_words::split(script).unwrap_or_default();
+        launch.words =
+            words.into_iter().skip_while(|word| word.contains('=') || word == "exec").collect();
+    }
+    let program = launch.words.first().and_then(|_| launch.program().ok());
+    let files = program.into_iter().chain(launch.words.get(1).map(PathBuf::from));
+    files
+        .filter_map(|file| launch.folder.join(file).canonicalize().ok())
+        .filter(|f| f.is_file())
+        .collect()
+}

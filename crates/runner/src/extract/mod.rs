@@ -1,0 +1,189 @@
+//! The user's own metrics and checks, taken from what a command put out.
+
+mod formula;
+mod search;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{fs, io};
+
+use formula::Formula;
+use iron_envelope::{Benchmark, Caveat, CaveatKind, Failure, Kind, Metric};
+pub(crate) use search::Output;
+use search::Search;
+use sha2::{Digest, Sha256};
+
+use crate::command;
+use crate::config::file::{Bench, CheckRule, MetricRule, Take};
+use crate::config::nearest;
+use crate::execute::builtin;
+
+#[derive(Debug)]
+pub(crate) struct Extractor {
+    /// Each comes after those that it is derived from.
+    metrics: Vec<(String, Source, MetricRule)>,
+    checks: Vec<(String, Answer)>,
+}
+
+#[derive(Debug)]
+enum Source {
+    Found(Search),
+    Derived(Formula),
+}
+
+#[derive(Debug)]
+enum Answer {
+    Found(Search),
+    DigestOfStdout,
+    DigestOfFile(String),
+}
+
+impl Extractor {
+    pub(crate) fn new(bench: &Bench, params: &BTreeMap<String, String>) -> Result<Self, String> {
+        let metric = |(name, rule): (&String, &MetricRule)| {
+            let source = match (Search::new(&rule.regex, &rule.pointer), &rule.expr) {
+                (Some(search), None) => search.map(Source::Found),
+                (None, Some(expr)) => Formula::new(expr).map(Source::Derived),
+                _ => Err("give one of `regex`, `pointer` and `expr`".into()),
+            };
+            let source = source.map_err(|cause| format!("metric {name}: {cause}"))?;
+            Ok((name.clone(), source, rule.clone()))
+        };
+        let check = |(name, rule): (&String, &CheckRule)| {
+            let answer = match (Search::new(&rule.regex, &rule.pointer), rule.sha256.as_deref()) {
+                (Some(search), None) => search.map(Answer::Found),
+                (None, Some("stdout")) => Ok(Answer::DigestOfStdout),
+                (None, Some(path)) => {
+                    Ok(Answer::DigestOfFile(command::fill_text(path, |n| params.get(n).cloned())))
+                }
+                _ => Err("give one of `regex`, `pointer` and `sha256`".into()),
+            };
+            Ok((name.clone(), answer.map_err(|cause| format!("check {name}: {cause}"))?))
+        };
+        let metrics = bench.metrics.iter().map(metric).collect::<Result<_, String>>()?;
+        let checks = bench.checks.iter().map(check).collect::<Result<_, String>>()?;
+        Ok(Self { metrics: in_order_of_need(metrics, params)?, checks })
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.metrics.is_empty() && self.checks.is_empty()
+    }
+
+    pub(crate) fn has_checks(&self) -> bool {
+        !self.checks.is_empty()
+    }
+
+    /// Whether figures are read from the output, which therefore varies between runs.
+    pub(crate) fn reads_figures(&self) -> bool {
+        self.metrics.iter().any(|(_, source, _)| matches!(source, Source::Found(_)))
+    }
+
+    /// The files that checks read, from the command's folder.
+    pub(crate) fn checked_files(&self) -> impl Iterator<Item = &str> {
+        self.checks.iter().filter_map(|(_, answer)| match answer {
+            Answer::DigestOfFile(path) => Some(path.as_str()),
+            _ => None,
+        })
+    }
+
+    /// Adds the metrics to a result that has the built-in ones. One that cannot be had has failed.
+    pub(crate) fn add_metrics(&self, output: &Output<'_>, result: &mut Benchmark) {
+        for (name, source, rule) in &self.metrics {
+            let found = match source {
+                Source::Found(search) => {
+                    samples(search, rule, output).map(|all| (all, Kind::Measure))
+                }
+                Source::Derived(formula) => {
+                    formula.apply(result).map(|(one, kind)| (vec![one], kind))
+                }
+            };
+            let (samples, kind) = found.unwrap_or_else(|cause| {
+                Caveat::new(CaveatKind::Failure, format!("{name}: {cause}"))
+                    .add_to(&mut result.caveats);
+                (Vec::new(), Kind::Measure)
+            });
+            let mut metric =
+                Metric::from_runs(name, vec![samples]).with_kind(rule.kind.unwrap_or(kind));
+            metric.unit = rule.unit.clone();
+            metric.better = rule.better;
+            metric.tolerance = rule.tolerance.map(|fraction| fraction.0);
+            metric.resolution = rule.resolution;
+            metric.info = rule.info;
+            result.metrics.retain(|builtin| builtin.name != *name);
+            result.metrics.push(metric);
+        }
+    }
+
+    pub(crate) fn add_checks(&self, output: &Output<'_>, folder: &Path, result: &mut Benchmark) {
+        for (name, answer) in &self.checks {
+            let found = match answer {
+                Answer::Found(search) => search.find(output).map(|matches| matches.join("\n")),
+                Answer::DigestOfStdout => Ok(format!("{:x}", Sha256::digest(output.stdout))),
+                Answer::DigestOfFile(path) => digest_of_file(&folder.join(path))
+                    .map_err(|cause| format!("cannot read {path}: {cause}")),
+            };
+            match found {
+                Ok(value) => _ = result.checks.insert(name.clone(), value),
+                Err(cause) => result.fail(Failure::Check, format!("check {name}: {cause}")),
+            }
+        }
+    }
+}
+
+pub(crate) fn digest_of_file(path: &Path) -> io::Result<String> {
+    let mut digest = Sha256::new();
+    io::copy(&mut io::BufReader::with_capacity(1 << 20, fs::File::open(path)?), &mut digest)?;
+    Ok(format!("{:x}", digest.finalize()))
+}
+
+fn samples(search: &Search, rule: &MetricRule, output: &Output<'_>) -> Result<Vec<f64>, String> {
+    let is_count = rule.kind == Some(Kind::Count);
+    let mut matches = search.find(output)?;
+    match rule.take {
+        Some(Take::First) => matches.truncate(1),
+        Some(Take::Last) => _ = matches.drain(..matches.len() - 1),
+        Some(Take::Sum) | None => {}
+    }
+    let numbers = iron_ingest::plain::numbers(&matches, is_count).map_err(|e| e.to_string())?;
+    if rule.take == Some(Take::Sum) {
+        Ok(vec![numbers.iter().sum()])
+    } else if is_count && numbers.iter().any(|&number| number != numbers[0]) {
+        Err("the output has several values for this count; set `take` to first, last or sum".into())
+    } else {
+        Ok(if is_count { numbers[..1].to_vec() } else { numbers })
+    }
+}
+
+fn in_order_of_need(
+    mut waiting: Vec<(String, Source, MetricRule)>,
+    params: &BTreeMap<String, String>,
+) -> Result<Vec<(String, Source, MetricRule)>, String> {
+    let own: Vec<String> = waiting.iter().map(|(name, ..)| name.clone()).collect();
+    let known = || {
+        own.iter()
+            .chain(params.keys())
+            .map(String::as_str)
+            .chain(builtin::names().map(|n| n as &str))
+    };
+    let inputs = |source: &Source| match source {
+        Source::Derived(formula) => formula.inputs().to_vec(),
+        Source::Found(_) => Vec::new(),
+    };
+    for (name, source, _) in &waiting {
+        if let Some(input) = inputs(source).iter().find(|input| !known().any(|k| k == *input)) {
+            let closest = nearest(input, known()).unwrap_or_default();
+            return Err(format!(
+                "metric {name}: `{input}` is no metric or param; the nearest is `{closest}`"
+            ));
+        }
+    }
+    let mut ordered = Vec::with_capacity(waiting.len());
+    while !waiting.is_empty() {
+        let is_waiting = |input: &String| waiting.iter().any(|(name, ..)| name == input);
+        match waiting.iter().position(|(_, source, _)| !inputs(source).iter().any(is_waiting)) {
+            Some(ready) => ordered.push(waiting.remove(ready)),
+            None => return Err(format!("metric {} is derived from itself", waiting[0].0)),
+        }
+    }
+    Ok(ordered)
+}

@@ -1,0 +1,77 @@
+//! Starts programs where there is no `fork`. It measures wall time alone.
+
+use std::io::{self, Read};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+use std::time::Instant;
+
+use super::{Ending, Launch, Outcome, STOP_CHECK, Stream, Usage};
+
+#[derive(Debug)]
+pub(crate) struct Launcher;
+
+impl Launcher {
+    pub(crate) fn start() -> io::Result<Self> {
+        Ok(Self)
+    }
+
+    pub(crate) fn run(&mut self, launch: &Launch<'_>, stop: &dyn Fn() -> bool) -> Outcome {
+        run(launch, stop).unwrap_or_else(Outcome::not_started)
+    }
+}
+
+fn run(launch: &Launch<'_>, stop: &dyn Fn() -> bool) -> io::Result<Outcome> {
+    let program = launch.program()?;
+    let has_folder = program.components().count() > 1;
+    let mut command = Command::new(if has_folder { launch.folder.join(program) } else { program });
+    command
+        .args(&launch.words[1..])
+        .current_dir(launch.folder)
+        .env_clear()
+        .envs(launch.variables());
+    let began = Instant::now();
+    let mut child =
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let streams = launch.keeps.map(|keeps| Arc::new(Mutex::new(Stream::new(keeps))));
+    let (drained, all_drained) = mpsc::channel::<()>();
+    drain(child.stdout.take(), &streams[0], drained.clone());
+    drain(child.stderr.take(), &streams[1], drained);
+
+    let (id, (ended, has_ended)) = (child.id().to_string(), mpsc::channel());
+    thread::spawn(move || ended.send((child.wait(), began.elapsed())));
+    let mut reason = None;
+    let (status, wall) = loop {
+        if let Ok(ending) = has_ended.recv_timeout(STOP_CHECK) {
+            break ending;
+        }
+        let is_flooded = streams.iter().any(|stream| stream.lock().is_ok_and(|s| s.is_flooded()));
+        reason = reason.or(Ending::of_waiting(launch, began, stop(), is_flooded));
+        if reason.is_some() {
+            Command::new("taskkill").args(["/T", "/F", "/PID", &id]).output()?;
+        }
+    };
+    // A descendant that outlives the program keeps the pipes open.
+    _ = all_drained.recv_timeout(STOP_CHECK * 20);
+    let [stdout, stderr] = streams.map(|stream| {
+        let taken =
+            stream.lock().map(|mut stream| std::mem::replace(&mut *stream, Stream::new(false)));
+        taken.unwrap_or(Stream::new(false))
+    });
+    let ending = reason.unwrap_or(Ending::Exit(status?.code().unwrap_or(-1)));
+    Ok(Outcome { ending, usage: Usage { wall, ..Usage::default() }, stdout, stderr })
+}
+
+fn drain(
+    pipe: Option<impl Read + Send + 'static>,
+    into: &Arc<Mutex<Stream>>,
+    done: mpsc::Sender<()>,
+) {
+    let (Some(mut pipe), stream) = (pipe, Arc::clone(into)) else { return };
+    thread::spawn(move || {
+        let (mut chunk, _done) = (vec![0; 1 << 16], done);
+        while let (Ok(length @ 1..), Ok(mut stream)) = (pipe.read(&mut chunk), stream.lock()) {
+            stream.push(&chunk[..length]);
+        }
+    });
+}

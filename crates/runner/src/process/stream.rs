@@ -1,0 +1,43 @@
+//! What is kept of a program's output, in bounded memory.
+
+/// The most that is kept of a stream that results are read from.
+pub(super) const MOST_KEPT: usize = 64 << 20;
+
+const TAIL_BYTES: usize = 4096;
+const TAIL_LINES: usize = 15;
+
+#[derive(Debug)]
+pub(crate) struct Stream {
+    bytes: Vec<u8>,
+    keeps_all: bool,
+}
+
+impl Stream {
+    pub(super) fn new(keeps_all: bool) -> Self {
+        Self { bytes: Vec::new(), keeps_all }
+    }
+
+    pub(super) fn push(&mut self, chunk: &[u8]) {
+        if !self.keeps_all {
+            self.bytes.extend(&chunk[chunk.len().saturating_sub(TAIL_BYTES)..]);
+            self.bytes.drain(..self.bytes.len().saturating_sub(TAIL_BYTES));
+        } else if !self.is_flooded() {
+            self.bytes.extend(chunk);
+        }
+    }
+
+    pub(super) fn is_flooded(&self) -> bool {
+        self.bytes.len() > MOST_KEPT
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub(crate) fn tail(&self) -> String {
+        let text =
+            iron_ingest::plain::text(&self.bytes[self.bytes.len().saturating_sub(TAIL_BYTES)..]);
+        let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+        lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n")
+    }
+}

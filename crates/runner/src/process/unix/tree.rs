@@ -1,0 +1,161 @@
+//! In the launcher: one program and all its descendants, until the last is gone.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicI32};
+use std::time::{Duration, Instant};
+use std::{fs, io, mem, thread};
+
+use libc::{c_int, pid_t};
+
+use crate::process::Usage;
+
+/// A cancelled program has this many seconds to stop its containers or free its GPU.
+const GRACE_SECONDS: u32 = 2;
+
+/// What has not died by now belongs to another user, or is stuck in the kernel.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The process group of the current program, or zero.
+static GROUP: AtomicI32 = AtomicI32::new(0);
+static IN_GRACE: AtomicBool = AtomicBool::new(false);
+static IS_CANCELLED: AtomicBool = AtomicBool::new(false);
+static IS_WANTED_GONE: AtomicBool = AtomicBool::new(false);
+
+/// Makes this process the parent of its descendants' orphans, and `signals` end the program.
+pub(super) fn take_charge(signals: [c_int; 4]) {
+    // SAFETY: the handler touches only atomics, and calls only functions that are safe in one.
+    unsafe {
+        #[cfg(target_os = "linux")]
+        libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1);
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        let mut unblocked = mem::zeroed();
+        libc::sigemptyset(&mut unblocked);
+        libc::sigprocmask(libc::SIG_SETMASK, &unblocked, std::ptr::null_mut());
+        for signal in signals.into_iter().chain([libc::SIGALRM]) {
+            libc::signal(signal, on_signal as extern "C" fn(c_int) as libc::sighandler_t);
+        }
+    }
+}
+
+extern "C" fn on_signal(signal: c_int) {
+    let group = GROUP.load(SeqCst);
+    if signal == libc::SIGALRM {
+        IN_GRACE.store(false, SeqCst);
+        send(group, libc::SIGKILL);
+    } else if group == 0 {
+        IS_WANTED_GONE.store(true, SeqCst);
+    } else if !IS_CANCELLED.swap(true, SeqCst) {
+        IN_GRACE.store(true, SeqCst);
+        send(group, libc::SIGTERM);
+        // SAFETY: it takes an integer.
+        unsafe { libc::alarm(GRACE_SECONDS) };
+    }
+}
+
+/// Signals a process and the group that it leads, or led before it moved to another.
+fn send(pid: pid_t, signal: c_int) {
+    if pid > 0 {
+        // SAFETY: it takes integers. The process is this one's descendant, not yet waited for.
+        unsafe {
+            if libc::kill(-pid, signal) != 0 || signal == libc::SIGKILL {
+                libc::kill(pid, signal);
+            }
+        }
+    }
+}
+
+pub(super) struct Tree {
+    root: pid_t,
+    usage: Usage,
+}
+
+impl Tree {
+    /// Starts a program with `spawn`. A signal that comes meanwhile still ends it.
+    pub(super) fn start(spawn: impl FnOnce() -> io::Result<pid_t>) -> io::Result<Self> {
+        [&IS_WANTED_GONE, &IS_CANCELLED, &IN_GRACE]
+            .iter()
+            .for_each(|flag| flag.store(false, SeqCst));
+        let root = spawn()?;
+        GROUP.store(root, SeqCst);
+        if IS_WANTED_GONE.load(SeqCst) {
+            on_signal(libc::SIGTERM);
+        }
+        Ok(Self { root, usage: Usage::default() })
+    }
+
+    /// The program's wait status.
+    pub(super) fn wait_for_root(&mut self) -> c_int {
+        loop {
+            match self.reap(0) {
+                Some((pid, status)) if pid == self.root => return status,
+                Some(_) => {}
+                None => return libc::SIGKILL,
+            }
+        }
+    }
+
+    /// Ends what is left. Gives what the tree used, and the bytes that finding it took to read.
+    pub(super) fn end(mut self) -> (Usage, u64) {
+        GROUP.store(0, SeqCst);
+        let (mut own_reads, began) = (0, Instant::now());
+        while let Some((pid, _)) = self.reap(libc::WNOHANG).filter(|_| began.elapsed() < PATIENCE) {
+            if pid == 0 {
+                self.usage.left_descendants = true;
+                if !IN_GRACE.load(SeqCst) {
+                    children(&mut own_reads)
+                        .into_iter()
+                        .for_each(|child| send(child, libc::SIGKILL));
+                }
+                thread::sleep(Duration::from_millis(1));
+            }
+        }
+        // SAFETY: these take integers.
+        unsafe {
+            // Elsewhere orphans go to init, and only their group still marks them.
+            if cfg!(not(target_os = "linux")) {
+                self.usage.left_descendants = libc::kill(-self.root, libc::SIGKILL) == 0;
+            }
+            if IS_CANCELLED.load(SeqCst) {
+                libc::alarm(0);
+            }
+        }
+        (self.usage, own_reads)
+    }
+
+    /// Waits for any child and adds what it used. The pid is zero if none has ended yet, and there
+    /// is none if no child is left.
+    fn reap(&mut self, options: c_int) -> Option<(pid_t, c_int)> {
+        // SAFETY: all zeros is a valid `rusage`.
+        let (mut status, mut used) = (0, unsafe { mem::zeroed::<libc::rusage>() });
+        // SAFETY: both pointers are to live values.
+        let pid = unsafe { libc::wait4(-1, &mut status, options, &mut used) };
+        if pid < 0 {
+            let is_interrupted = io::Error::last_os_error().kind() == io::ErrorKind::Interrupted;
+            return if is_interrupted { self.reap(options) } else { None };
+        }
+        let time =
+            |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+        let usage = &mut self.usage;
+        *usage.cpu.get_or_insert_default() += time(used.ru_utime) + time(used.ru_stime);
+        let rss_unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+        usage.max_rss = usage.max_rss.max(Some(used.ru_maxrss as u64 * rss_unit));
+        *usage.page_faults.get_or_insert(0) += (used.ru_minflt + used.ru_majflt) as u64;
+        *usage.major_page_faults.get_or_insert(0) += used.ru_majflt as u64;
+        *usage.context_switches.get_or_insert(0) += (used.ru_nvcsw + used.ru_nivcsw) as u64;
+        Some((pid, status))
+    }
+}
+
+/// This process's children, among them the orphans that it adopted.
+fn children(bytes_read: &mut u64) -> Vec<pid_t> {
+    let me = std::process::id().to_string();
+    let child = |entry: fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let stat = fs::read(entry.path().join("stat")).ok()?;
+        *bytes_read += stat.len() as u64;
+        // The name before the last bracket may hold anything. The state and the parent follow it.
+        let fields = stat.rsplit(|&byte| byte == b')').next()?;
+        (fields.split(|&byte| byte == b' ').nth(2)? == me.as_bytes()).then_some(pid)
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).collect()
+}

@@ -1,0 +1,188 @@
+//! One checkout: where its commands run, in what environment, and what its build made.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs};
+
+use serde_json::Value;
+
+use crate::process::{Env, Launch};
+use crate::workload::Workload;
+use crate::{Error, command};
+
+/// The folder of `{build_dir}`, which ignores itself in git.
+const BUILD_DIR: &str = ".iron-build";
+
+/// The variables that tell Cargo where to build.
+pub(crate) const CARGO_FOLDERS: [&str; 3] =
+    ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
+
+/// Evens out the size of the two sides' environments.
+const PADDING: &str = "IRON_PADDING";
+
+#[derive(Debug, Clone)]
+pub(crate) struct Site {
+    pub root: PathBuf,
+    /// The same folder, by a path as long as the other side's.
+    pub alias: PathBuf,
+    /// What this side must have, whatever `iron.toml` and iron's own environment say.
+    pub overrides: Env,
+    /// In the base, the working tree's folder.
+    pub mirrors: Option<PathBuf>,
+    artifacts: Vec<Artifact>,
+}
+
+/// A program that Cargo built.
+#[derive(Debug, Clone)]
+struct Artifact {
+    name: String,
+    package: PathBuf,
+    file: PathBuf,
+}
+
+/// The folder and variables of some commands.
+#[derive(Debug, Clone)]
+pub(crate) struct Place {
+    pub folder: PathBuf,
+    env: Env,
+}
+
+impl Site {
+    pub(crate) fn new(root: &Path) -> Self {
+        let (root, alias) = (root.to_owned(), root.to_owned());
+        Self { root, alias, overrides: Env::new(), mirrors: None, artifacts: Vec::new() }
+    }
+
+    /// For a command that is not timed, in the checkout's own folder.
+    pub(crate) fn top(&self, variables: impl IntoIterator<Item = (String, String)>) -> Place {
+        self.place(self.root.clone(), variables)
+    }
+
+    /// For the commands of a benchmark.
+    pub(crate) fn place_of(&self, workload: &Workload) -> Place {
+        let cwd = workload.path(workload.bench.cwd.as_deref().unwrap_or(""));
+        let mut place =
+            self.place(self.alias.join(&cwd).components().collect(), workload.env.clone());
+        // Benchmarks find their files by it, as they do under `cargo bench`.
+        if workload.bench.command.contains("{artifact:") {
+            place.env.insert("CARGO_MANIFEST_DIR".into(), place.folder.clone().into());
+        }
+        place
+    }
+
+    fn place(
+        &self,
+        folder: PathBuf,
+        variables: impl IntoIterator<Item = (String, String)>,
+    ) -> Place {
+        let mut env: Env = env::vars_os().collect();
+        env.extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
+        if let Some(tree) = &self.mirrors {
+            for (_, paths) in
+                env.iter_mut().filter(|(name, _)| name.to_string_lossy().ends_with("PATH"))
+            {
+                *paths = self.own_paths(paths, tree).unwrap_or(paths.clone());
+            }
+            // A hook that started iron sets these, and they lead to the user's repository.
+            env.retain(|name, _| {
+                !["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"].iter().any(|git| name == git)
+            });
+        }
+        env.extend(self.overrides.clone());
+        env.insert("PWD".into(), folder.clone().into());
+        Place { folder, env }
+    }
+
+    /// A search path into the working tree would have the base load the candidate's code.
+    fn own_paths(&self, paths: &OsStr, tree: &Path) -> Option<OsString> {
+        let own = |path: PathBuf| {
+            let twin =
+                path.strip_prefix(tree).map(|inner| self.root.join(inner).components().collect());
+            twin.ok().filter(|twin: &PathBuf| twin.exists()).unwrap_or(path)
+        };
+        env::join_paths(env::split_paths(paths).map(own)).ok()
+    }
+
+    /// Notes the programs that Cargo's JSON messages name.
+    pub(crate) fn note_artifacts(&mut self, build_output: &[u8]) {
+        let artifact = |line: &[u8]| {
+            let message: Value = serde_json::from_slice(line).ok()?;
+            Some(Artifact {
+                name: message["target"]["name"].as_str()?.to_owned(),
+                package: Path::new(message["manifest_path"].as_str()?).parent()?.to_owned(),
+                file: message["executable"].as_str()?.into(),
+            })
+        };
+        self.artifacts.extend(build_output.split(|&byte| byte == b'\n').filter_map(artifact));
+    }
+
+    /// The program of this name. Where several packages have one, it is that of the folder.
+    fn artifact(&self, name: &str, folder: &Path) -> Option<PathBuf> {
+        let folder = folder.canonicalize().ok()?;
+        let named = self.artifacts.iter().filter(|artifact| artifact.name == name);
+        let is_own =
+            |artifact: &&Artifact| artifact.package.canonicalize().is_ok_and(|p| p == folder);
+        let only = named
+            .clone()
+            .next_back()
+            .filter(|last| named.clone().all(|a| a.package == last.package));
+        let file = &named.clone().rfind(is_own).or(only)?.file;
+        Some(file.strip_prefix(&self.root).map_or(file.clone(), |inner| self.alias.join(inner)))
+    }
+
+    pub(crate) fn make_build_dir(&self) -> Result<(), Error> {
+        let folder = self.root.join(BUILD_DIR);
+        let make = || fs::create_dir_all(&folder).and(fs::write(folder.join(".gitignore"), "*\n"));
+        make().map_err(Error::system(format!("make {}", folder.display())))
+    }
+
+    /// The words of a command, with this side's paths and `values` filled in.
+    pub(crate) fn words(
+        &self,
+        template: &str,
+        place: &Place,
+        values: impl Fn(&str) -> Option<String>,
+    ) -> Result<Vec<String>, String> {
+        let absent = std::cell::RefCell::new(None);
+        let filled = command::fill(template, |name| {
+            let path = match name.strip_prefix("artifact:") {
+                Some(target) => self.artifact(target, &place.folder).or_else(|| {
+                    absent.replace(Some(target.to_owned()));
+                    None
+                }),
+                None if name == "build_dir" => Some(self.alias.join(BUILD_DIR)),
+                None => return values(name),
+            };
+            path.map(|path| path.to_string_lossy().into_owned())
+        });
+        match absent.take() {
+            Some(name) => Err(format!(
+                "the build named no program `{name}` for this folder; `build` must be a cargo \
+                 command with --message-format=json-render-diagnostics"
+            )),
+            None => command::words(&filled),
+        }
+    }
+}
+
+impl Place {
+    pub(crate) fn launch(&self, words: Vec<String>, timeout: Option<Duration>) -> Launch<'_> {
+        let (folder, env) = (&self.folder, &self.env);
+        Launch { words, folder, env, extra_env: Vec::new(), timeout, keeps: [false; 2] }
+    }
+
+    pub(crate) fn variables(&self) -> &Env {
+        &self.env
+    }
+
+    /// Makes two environments the same size, since that moves the stack.
+    pub(crate) fn even_out(places: [&mut Self; 2]) {
+        let size =
+            |place: &Self| place.env.iter().map(|(k, v)| k.len() + v.len() + 2).sum::<usize>();
+        let sizes = [size(places[0]), size(places[1])];
+        for (place, own) in places.into_iter().zip(sizes).filter(|_| sizes[0] != sizes[1]) {
+            place.env.insert(PADDING.into(), "_".repeat(sizes[0].max(sizes[1]) - own).into());
+        }
+    }
+}
