@@ -29,77 +29,93 @@ pub(crate) struct Support {
     pub(crate) disputed: Vec<Field>,
 }
 
+/// What a search needs of a row. Rows are large, and going to each would miss the cache.
+#[derive(Clone, Copy)]
+struct Member {
+    at: usize,
+    signature: Signature,
+    operator: u32,
+    speed: f64,
+}
+
 /// The support for each of the rows of one configuration.
 pub(crate) fn find(rows: &[Row], settings: &Settings) -> Vec<Support> {
     let mut support: Vec<_> = rows.iter().map(|_| Support::default()).collect();
-    let mut usable: Vec<usize> = (0..rows.len()).filter(|&at| can_take_part(&rows[at])).collect();
-    if usable.len() < 2 {
+    if rows.len() < 2 {
         return support;
     }
-    usable.sort_by(|&a, &b| {
-        let (a, b) = (&rows[a], &rows[b]);
-        a.operator.cmp(&b.operator).then(a.speeds[0].value.total_cmp(&b.speeds[0].value))
-    });
-    let signatures = signatures(rows);
-    let complete: Vec<_> =
-        usable.iter().copied().filter(|&at| mask_of(signatures[at]) == EVERY_FIELD).collect();
-    let mut by_mask: BTreeMap<Mask, Vec<usize>> = BTreeMap::new();
-    for &at in &usable {
-        by_mask.entry(mask_of(signatures[at])).or_default().push(at);
+    let members = members(rows);
+    let mut by_mask: BTreeMap<Mask, Vec<Member>> = BTreeMap::new();
+    for member in &members {
+        by_mask.entry(mask_of(member.signature)).or_default().push(*member);
     }
 
-    for (mask, originals) in by_mask {
-        let everyone = Index::new(rows, &signatures, &usable, mask, settings.band());
-        let donors = if mask == EVERY_FIELD { &[][..] } else { &complete };
-        let donors = Index::new(rows, &signatures, donors, mask, settings.band());
-        for at in originals {
-            let Support { reproductions, inherited, disputed } = &mut support[at];
+    for (&mask, originals) in &by_mask {
+        let everyone = Index::new(rows, &members, mask, settings.band());
+        let complete = by_mask.get(&EVERY_FIELD).filter(|_| mask != EVERY_FIELD);
+        let complete = Index::new(rows, complete.map_or(&[], Vec::as_slice), mask, settings.band());
+        for &Member { at, signature, .. } in originals {
+            let (original, support) = (&rows[at], &mut support[at]);
             // A reproduction may leave blank what the original states, but for the runtime.
             for kept in (0..=mask).rev().filter(|kept| kept | (mask & !RUNTIME) == mask) {
-                let wanted = settings.weights.reproductions.into();
-                everyone.search(&rows[at], project(signatures[at], kept), wanted, reproductions);
+                let (key, wanted) =
+                    (project(signature, kept), settings.weights.reproductions.into());
+                everyone.search(original, key, wanted, &mut support.reproductions);
             }
             let mut witnesses = Vec::new();
-            donors.search(&rows[at], signatures[at], WITNESSES, &mut witnesses);
-            let Some(&first) = witnesses.first() else { continue };
-            for field in Field::VERSIONS.into_iter().filter(|&f| rows[at].stated(f).is_none()) {
-                let agrees = |&other: &usize| match field {
-                    Field::Runtime => rows[other].runtime == rows[first].runtime,
-                    _ => rows[other].stated(field) == rows[first].stated(field),
-                };
-                match rows[first].stated(field).filter(|_| witnesses.iter().all(agrees)) {
-                    Some(value) => {
-                        let from = witnesses.iter().map(|&at| rows[at].id.clone()).collect();
-                        inherited.insert(field, Inherited { value: value.into(), from });
-                    }
-                    None => disputed.push(field),
-                }
-            }
+            complete.search(original, signature, WITNESSES, &mut witnesses);
+            support.inherit(original, &Vec::from_iter(witnesses.iter().map(|&at| &rows[at])));
         }
     }
     support
 }
 
-/// Equal speeds mean nothing on hardware that nobody named, or from nobody in particular.
-fn can_take_part(row: &Row) -> bool {
-    row.operator.is_some() && row.configuration.device.is_some() && !row.speeds.is_empty()
+impl Support {
+    /// Takes each blank field on which the complete reproductions agree.
+    fn inherit(&mut self, original: &Row, witnesses: &[&Row]) {
+        let Some(first) = witnesses.first() else { return };
+        for field in Field::VERSIONS.into_iter().filter(|&field| original.stated(field).is_none()) {
+            let agrees = |other: &&Row| match field {
+                Field::Runtime => other.runtime == first.runtime,
+                _ => other.stated(field) == first.stated(field),
+            };
+            match first.stated(field).filter(|_| witnesses.iter().all(agrees)) {
+                Some(value) => {
+                    let from = witnesses.iter().map(|row| row.id.clone()).collect();
+                    self.inherited.insert(field, Inherited { value: value.into(), from });
+                }
+                None => self.disputed.push(field),
+            }
+        }
+    }
 }
 
-fn signatures(rows: &[Row]) -> Vec<Signature> {
+/// The rows that can take part, in order of operator, then speed. Equal speeds mean nothing on
+/// hardware that nobody named, or from nobody in particular.
+fn members(rows: &[Row]) -> Vec<Member> {
     fn number<T: Hash + Eq>(numbers: &mut HashMap<T, u32>, value: Option<T>) -> u32 {
         let next = numbers.len() as u32 + 1;
         value.map_or(0, |value| *numbers.entry(value).or_insert(next))
     }
 
     let (mut texts, mut versions) = (HashMap::new(), HashMap::new());
-    let mut signatures = Vec::with_capacity(rows.len());
-    for row in rows {
+    let mut members = Vec::with_capacity(rows.len());
+    for (at, row) in rows.iter().enumerate() {
+        let (Some(operator), Some(_), Some(speed)) =
+            (&row.operator, &row.configuration.device, row.speeds.first())
+        else {
+            continue;
+        };
         let [driver, toolkit, os, build] = Field::STACK.map(|f| number(&mut texts, row.stated(f)));
         let name = number(&mut texts, row.runtime.name.as_deref());
         let version = number(&mut versions, row.runtime.version.as_ref());
-        signatures.push([name, version, driver, toolkit, os, build]);
+        // Scrambled, so that a search meets a match early even where speed follows the rows' order.
+        let operator = number(&mut texts, Some(operator)).reverse_bits();
+        let signature = [name, version, driver, toolkit, os, build];
+        members.push(Member { at, signature, operator, speed: speed.value });
     }
-    signatures
+    members.sort_by(|a, b| a.operator.cmp(&b.operator).then(a.speed.total_cmp(&b.speed)));
+    members
 }
 
 fn mask_of(signature: Signature) -> Mask {
@@ -110,53 +126,44 @@ fn project(signature: Signature, mask: Mask) -> Signature {
     std::array::from_fn(|place| if mask >> place & 1 == 1 { signature[place] } else { 0 })
 }
 
-/// Rows by the part of their signature that a mask keeps: a list for each operator, by speed.
+/// Members by the part of their signature that a mask keeps, still in their order.
 struct Index<'a> {
     rows: &'a [Row],
-    buckets: HashMap<Signature, Vec<Vec<usize>>>,
+    buckets: HashMap<Signature, Vec<Member>>,
     band: f64,
 }
 
 impl<'a> Index<'a> {
-    /// `members` are in order of operator, then speed.
-    fn new(rows: &'a [Row], all: &[Signature], members: &[usize], mask: Mask, band: f64) -> Self {
-        let mut buckets: HashMap<Signature, Vec<Vec<usize>>> = HashMap::new();
-        for &at in members {
-            let lists = buckets.entry(project(all[at], mask)).or_default();
-            match lists.last_mut() {
-                Some(list) if rows[list[0]].operator == rows[at].operator => list.push(at),
-                _ => lists.push(vec![at]),
-            }
-        }
-        // Ids are hashes. In their order, a search meets a match early even if names follow speed.
-        for lists in buckets.values_mut() {
-            lists.sort_by_key(|list| &rows[list[0]].id);
+    fn new(rows: &'a [Row], members: &[Member], mask: Mask, band: f64) -> Self {
+        let mut buckets: HashMap<Signature, Vec<Member>> = HashMap::new();
+        for member in members {
+            buckets.entry(project(member.signature, mask)).or_default().push(*member);
         }
         Self { rows, buckets, band }
     }
 
     /// Adds reproductions of `original` to `found`, all independent, until there are `wanted`.
     fn search(&self, original: &Row, key: Signature, wanted: usize, found: &mut Vec<usize>) {
-        if found.len() >= wanted {
-            return;
-        }
-        let (rows, own) = (self.rows, original.speeds[0].value);
-        let is_near = |at: usize| !are_apart(rows[at].speeds[0].value, own, self.band);
-        for list in self.buckets.get(&key).into_iter().flatten() {
-            let counted = || found.iter().map(|&at| &rows[at]).chain([original]);
-            let operator = rows[list[0]].operator.as_ref();
-            if counted().any(|row| operator.is_some_and(|name| row.authors.contains(name))) {
-                continue;
-            }
-            let start = list.partition_point(|&at| rows[at].speeds[0].value < own && !is_near(at));
-            let reproduction = list[start..].iter().take_while(|&&at| is_near(at)).find(|&&at| {
-                self.numbers_match(original, &rows[at])
-                    && counted().all(|row| row.is_independent_of(&rows[at]))
-            });
+        let own = original.speeds[0].value;
+        let is_near = |member: &Member| !are_apart(member.speed, own, self.band);
+        let mut rest = self.buckets.get(&key).map_or(&[][..], Vec::as_slice);
+        while let Some(next) = rest.first().filter(|_| found.len() < wanted) {
+            let theirs;
+            (theirs, rest) = rest.split_at(rest.partition_point(|m| m.operator == next.operator));
+            let start = theirs.partition_point(|member| member.speed < own && !is_near(member));
+            let near = theirs[start..].iter().take_while(|member| is_near(member));
+            let counted = || found.iter().map(|&at| &self.rows[at]).chain([original]);
+            let is_new = |row: &Row| {
+                row.operator
+                    .as_ref()
+                    .is_some_and(|name| counted().all(|r| !r.authors.contains(name)))
+            };
+            let reproduction =
+                near.map(|member| member.at).take_while(|&at| is_new(&self.rows[at])).find(|&at| {
+                    self.numbers_match(original, &self.rows[at])
+                        && counted().all(|row| row.is_independent_of(&self.rows[at]))
+                });
             found.extend(reproduction);
-            if found.len() >= wanted {
-                return;
-            }
         }
     }
 
