@@ -38,7 +38,10 @@ impl Catalog {
             group.or_insert_with(|| Vec::with_capacity(1)).push(row);
         }
         let mut groups: Vec<_> = by_configuration.into_values().collect();
-        groups.sort_by(|a, b| a[0].configuration.cmp(&b[0].configuration));
+        groups.sort_by_cached_key(|rows| {
+            let configuration = rows[0].configuration.clone();
+            (configuration.device.is_none(), configuration.model.is_none(), configuration)
+        });
 
         let rater = Rater { settings: &settings, annotations: &annotations, today };
         let mut rows = Vec::with_capacity(count);
@@ -51,7 +54,7 @@ impl Catalog {
         Self { rows, annotations, settings, today }
     }
 
-    /// The rows, in order of configuration, runtime, version, date and id.
+    /// The rows, in order of configuration (blank ones last), runtime, version, date and id.
     pub fn rows(&self) -> &[Row] {
         &self.rows
     }

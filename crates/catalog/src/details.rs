@@ -202,9 +202,7 @@ impl Details {
                 (None, None) if self.text(field).is_none() => {
                     *self.slot(field) = other.original(field)
                 }
-                (Some(own), Some(theirs))
-                    if field == Field::ModelBuild && refines(&theirs, &own) =>
-                {
+                (Some(own), Some(theirs)) if refines(field, &theirs, &own) => {
                     *self.slot(field) = other.original(field);
                 }
                 (Some(own), Some(theirs)) if own != theirs => disputed.push(field),
@@ -285,8 +283,14 @@ impl Details {
     }
 }
 
-/// llama-bench states only a file's name, to which a hash or a publisher adds.
-fn refines(fuller: &str, build: &str) -> bool {
-    let is_bare_name = build.ends_with(".gguf") && !build.contains('/');
-    is_bare_name && (fuller.starts_with("sha256:") || fuller.ends_with(&format!("/{build}")))
+/// Whether `fuller` only adds to a value: llama-bench states a model's file with no publisher, and
+/// some tools a toolkit's number with no name.
+fn refines(field: Field, fuller: &str, value: &str) -> bool {
+    match field {
+        Field::ModelBuild if value.ends_with(".gguf") && !value.contains('/') => {
+            fuller.starts_with("sha256:") || fuller.ends_with(&format!("/{value}"))
+        }
+        Field::Toolkit => fuller.split_once(' ').is_some_and(|(_, number)| number == value),
+        _ => false,
+    }
 }

@@ -114,13 +114,13 @@ impl<'a> Evidence<'a> {
             doubts.push("The gap vanishes among rows that match on the other fields".into());
         }
         if finding.reports < REPORTS_TO_CONFIRM {
+            let reports = finding.reports;
             doubts.push(format!(
-                "Only {} of {REPORTS_TO_CONFIRM} independent reports",
-                finding.reports
+                "It takes {REPORTS_TO_CONFIRM} independent reports, and has {reports}"
             ));
         } else if matched.reports < REPORTS_TO_CONFIRM {
             doubts.push(format!(
-                "Only {} of the {} reports show the gap against a row that matches",
+                "The gap shows against a matching row in {} of the {} reports",
                 matched.reports, finding.reports
             ));
         }
@@ -130,7 +130,9 @@ impl<'a> Evidence<'a> {
             matched.operators
         };
         if operators < OPERATORS_TO_CONFIRM {
-            doubts.push(format!("Only {operators} of {OPERATORS_TO_CONFIRM} operators"));
+            doubts.push(format!(
+                "It takes {OPERATORS_TO_CONFIRM} named operators, and has {operators}"
+            ));
         }
         doubts
     }

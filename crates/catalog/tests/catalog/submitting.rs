@@ -64,6 +64,14 @@ fn a_publisher_or_a_hash_completes_a_bare_file_name() {
 }
 
 #[test]
+fn a_name_completes_a_toolkits_bare_number() {
+    for (stated, expected) in [("12.4", "cuda 12.4"), ("12.6", "12.6")] {
+        let row = first(&[report("ada", "0.6.4", 100.0).stating("toolkit_version", stated)]);
+        assert_eq!(row.stated(Field::Toolkit), Some(expected));
+    }
+}
+
+#[test]
 fn the_count_of_gpus_is_part_of_the_hardware() {
     for (count, device) in [("1", "rtx 4090"), ("8", "8x rtx 4090")] {
         let row = first(&[report("ada", "0.6.4", 100.0).stating("gpu_count", count)]);

@@ -36,7 +36,8 @@ fn tone(tier: Tier) -> Tone {
 
 /// Where no unit was declared, the metric's name says what the number is.
 fn figure(value: f64, unit: Option<&str>, metric: &str) -> String {
-    quantity(value, unit.or(Some(metric)))
+    let name = if metric == "throughput_tok_per_s" { "tok/s" } else { metric };
+    quantity(value, unit.or(Some(name)))
 }
 
 fn speed(speed: &Speed) -> String {

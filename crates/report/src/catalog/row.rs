@@ -3,7 +3,7 @@ use iron_envelope::{CaveatKind, Values};
 
 use super::json::{Report, Shown};
 use super::list::version_field;
-use super::{INHERITED, describe, or_blank, tone};
+use super::{INHERITED, describe, or_blank};
 use crate::View;
 use crate::document::{self, Block, Cell, Column, Document, Table, Tone};
 use crate::number::{quantity, whole};
@@ -77,7 +77,8 @@ fn reasons(row: &Row) -> Table {
         let (tone, points) = match reason.points {
             Some(0) => (Tone::Dim, "0".into()),
             Some(points) => (Tone::Plain, format!("{points:+}")),
-            None => (tone(row.confidence.tier), String::new()),
+            None if reason.kind == "score" => (Tone::Plain, String::new()),
+            None => (Tone::Warn, String::new()),
         };
         table.push([Cell::toned(tone, points), Cell::toned(tone, &reason.message)]);
     }

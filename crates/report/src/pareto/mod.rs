@@ -18,7 +18,7 @@ use crate::{Format, View};
 const STYLE: &str = include_str!("../../templates/pareto.css");
 
 /// How many of the runs that beat one are named.
-const VICTORS_NAMED: usize = 3;
+const VICTORS_NAMED: usize = 2;
 
 /// A run as the report shows it.
 struct Entry<'a> {
