@@ -1,4 +1,3 @@
-use iron_envelope::Envelope;
 use iron_runner::Live;
 use iron_verdict::Comparison;
 
@@ -37,10 +36,5 @@ impl Outcome {
             Error::Base { commit: base.to_owned(), cause }
         });
         Self { comparison, live: Some(live), base_error }
-    }
-
-    /// The candidate's runs in the live comparison.
-    pub fn live_candidate(&self) -> Option<&Envelope> {
-        self.live.as_ref().map(|live| &live.candidate)
     }
 }

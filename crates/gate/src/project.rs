@@ -67,6 +67,11 @@ impl<'a> Project<'a> {
         Ok(Self { config, settings, runner, repository, head, changes, is_built: false })
     }
 
+    /// Whether it has other commits to be compared with.
+    pub fn is_in_git(&self) -> bool {
+        self.head.is_some()
+    }
+
     /// This chip's baseline at the merge-base.
     pub fn baseline(&self) -> Result<Stored, Error> {
         let chip = match &self.settings.device {

@@ -151,6 +151,9 @@ impl Site {
                     absent.replace(Some(target.to_owned()));
                     None
                 }),
+                None if name == "build_dir" && place.folder == self.root => {
+                    Some(self.root.join(BUILD_DIR))
+                }
                 None if name == "build_dir" => Some(self.alias.join(BUILD_DIR)),
                 None => return values(name),
             };

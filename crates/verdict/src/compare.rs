@@ -2,7 +2,6 @@
 
 use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope};
 
-use crate::comparison::REPORT_VERSION;
 use crate::judge::Judge;
 use crate::matching::{Match, match_results};
 use crate::stats::paired::Look;
@@ -42,7 +41,7 @@ fn compare_at(look: Look, envelopes: [&Envelope; 2], options: &Options) -> Compa
     let widest =
         |found| results(found).iter().flatten().map(|b| b.metrics.len()).max().unwrap_or(0);
     let mut comparison = Comparison {
-        schema_version: REPORT_VERSION,
+        schema_version: Comparison::SCHEMA_VERSION,
         gate: Gate::Pass,
         baseline_path: String::new(),
         candidate_path: String::new(),

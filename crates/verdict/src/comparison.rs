@@ -7,8 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ContextMatch, Row, Sides, Verdict};
 
-pub(crate) const REPORT_VERSION: u32 = 1;
-
 /// The verdicts on two captures. It is also the JSON report.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -82,6 +80,9 @@ impl From<&Envelope> for Source {
 }
 
 impl Comparison {
+    /// The newest version of the JSON report, which is the one that this release writes.
+    pub const SCHEMA_VERSION: u32 = 1;
+
     /// Whether a row that gates has this verdict.
     pub fn gates_on(&self, verdict: Verdict) -> bool {
         self.metrics.iter().any(|row| row.gates && row.verdict == verdict)

@@ -88,6 +88,8 @@ impl Runner<'_> {
                 Ok(words) => {
                     let mut launch = place.launch(words, Some(workload.timeout));
                     launch.keeps[0] = true;
+                    // Without it criterion asks Cargo, which takes longer than a short run does.
+                    launch.extra_env.push(("CRITERION_HOME", std::env::temp_dir().into()));
                     let outcome = self.launcher.run(&launch, &|| self.plan.is_stopped());
                     if !is_base {
                         let startups = outcome.usage.wall.div_duration_f64(STARTUP_PER_PART);

@@ -1,0 +1,61 @@
+//! The commands, each with an example.
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{ab, bench, calibrate, diff, init, manual, merge, show, snap};
+use crate::error::Result;
+use crate::exit::Exit;
+
+/// A benchmark regression gate that does not fail on noise
+#[derive(Debug, Parser)]
+#[command(
+    name = "iron",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  iron init && iron bench --against main
+  iron ab './old --gen 64' './new --gen 64'
+  iron diff before.txt after.txt
+
+Exit codes:
+  0    passed, or undecided
+  1    the gate failed, or a benchmark did
+  2    an error
+  130  interrupted"
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Init(init::Args),
+    Bench(bench::Args),
+    Snap(snap::Args),
+    Diff(diff::Args),
+    Ab(ab::Args),
+    Show(show::Args),
+    Merge(merge::Args),
+    Calibrate(calibrate::Args),
+    Completions(manual::Completions),
+    Man(manual::Man),
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> Result<Exit> {
+        match self.command {
+            Command::Init(args) => args.run(),
+            Command::Bench(args) => args.run(),
+            Command::Snap(args) => args.run(),
+            Command::Diff(args) => args.run(),
+            Command::Ab(args) => args.run(),
+            Command::Show(args) => args.run(),
+            Command::Merge(args) => args.run(),
+            Command::Calibrate(args) => args.run(),
+            Command::Completions(args) => args.run(),
+            Command::Man(args) => args.run(),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use iron_runner::{Commands, parse_duration};
+
+use super::bench::conclude;
+use crate::error::Result;
+use crate::exit::Exit;
+use crate::{environment, flags, progress};
+
+/// Compare two commands live, in pairs in random order
+///
+/// It needs no iron.toml and no repository. It stops as soon as every row is settled, and Ctrl-C
+/// reports what there is so far.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  iron ab 'gzip -1 -c README.md' 'gzip -9 -c README.md'
+  iron ab './old.test -test.bench=.' './new.test -test.bench=.' --format go
+  iron ab ./old ./new --runs 3 --save runs")]
+pub(crate) struct Args {
+    /// The baseline's command
+    #[arg(value_name = "CMD_A")]
+    baseline: String,
+    /// The candidate's command
+    #[arg(value_name = "CMD_B")]
+    candidate: String,
+    /// Judge the rows that the commands print in this format, or "auto", instead of timing them
+    #[arg(long, value_name = "NAME")]
+    format: Option<String>,
+    /// Read the rows from this file or folder, which both commands write
+    #[arg(long, value_name = "PATH")]
+    output: Option<String>,
+    /// Save the two sides in this folder, as a.json and b.json
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    measure: flags::Measure,
+    /// Run this before each run, untimed
+    #[arg(long, value_name = "CMD")]
+    prepare: Option<String>,
+    /// How long one run may take [default: 30m]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    timeout: Option<Duration>,
+    /// Also judge these built-in figures, such as read_bytes
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    judge: Vec<String>,
+    /// The chip that does the work
+    #[arg(long, value_name = "KIND", value_parser = ["cpu", "gpu"], default_value = "cpu")]
+    device: String,
+    #[command(flatten)]
+    compare: flags::Compare,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<Exit> {
+        let config = environment::config()?;
+        let mut commands = Commands::default();
+        commands.commands = [self.baseline, self.candidate];
+        commands.formats =
+            config.as_ref().map(|config| config.formats().clone()).unwrap_or_default();
+        (commands.format, commands.output) = (self.format, self.output);
+        (commands.prepare, commands.timeout) = (self.prepare, self.timeout);
+        (commands.judge, commands.gpu) = (self.judge, self.device == "gpu");
+        let (folder, settings) =
+            (environment::folder()?, self.measure.settings(self.compare.options(config.as_ref())));
+        let outcome = progress::shown(|progress| {
+            iron_gate::compare_commands(commands, &folder, &settings, progress)
+        })?;
+        let flags = &self.compare.outcome;
+        conclude(
+            outcome,
+            self.save.as_deref(),
+            flags,
+            if flags.strict { Exit::Error } else { Exit::Failure },
+        )
+    }
+}

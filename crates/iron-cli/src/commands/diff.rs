@@ -1,0 +1,121 @@
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use iron_envelope::Envelope;
+use iron_gate::Project;
+use iron_runner::Config;
+use iron_verdict::{Options, compare};
+
+use super::bench::show_runs;
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::input::{self, Inputs};
+use crate::{environment, flags, progress, signature};
+
+/// Compare two results of any known format
+///
+/// Each side is a file, a folder of runs, or - for stdin. Given only the baseline, iron measures
+/// the benchmarks of iron.toml as the candidate.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  iron diff before.json after.json --strict
+  iron diff old-1.txt old-2.txt old-3.txt --vs new-1.txt new-2.txt new-3.txt
+  iron diff --within hyperfine.json")]
+pub(crate) struct Args {
+    /// The baseline and the candidate; with --vs, the baseline's runs
+    #[arg(value_name = "INPUT", required_unless_present = "within")]
+    inputs: Vec<PathBuf>,
+    /// The candidate's runs
+    #[arg(long, value_name = "INPUT", num_args = 1..)]
+    vs: Vec<PathBuf>,
+    /// Compare each command of one file with its first
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["inputs", "vs"])]
+    within: Option<PathBuf>,
+    #[command(flatten)]
+    format: input::Format,
+    /// Check every input's signature first
+    #[arg(long)]
+    verify: bool,
+    /// Accept only this public key; implies --verify
+    #[arg(long, value_name = "FILE")]
+    key: Vec<PathBuf>,
+    #[command(flatten)]
+    compare: flags::Compare,
+    #[command(flatten)]
+    measure: flags::MeasureProject,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<Exit> {
+        let config = environment::config()?;
+        let config = config.as_ref();
+        input::check_one_stdin(self.inputs.iter().chain(&self.vs))?;
+        let mut inputs = self.format.inputs(config)?;
+        if self.verify || !self.key.is_empty() {
+            inputs.trusted = Some(signature::trusted_keys(&self.key, config)?);
+        }
+        let options = self.compare.options(config);
+        let [old, new] = match (&self.within, &self.inputs[..]) {
+            (Some(file), _) => {
+                let sides = iron_ingest::within(&inputs.read(file)?);
+                let sides = sides.map_err(|error| Error::from(error).about(input::name(file)))?;
+                let names = ["its first command", "the others"]
+                    .map(|part| format!("{}, {part}", input::name(file)));
+                return self.conclude(sides, names, &options);
+            }
+            _ if !self.vs.is_empty() => [&self.inputs[..], &self.vs],
+            (_, [baseline]) => return self.measure_candidate(baseline, &inputs, config, options),
+            (_, [_, _]) => [&self.inputs[..1], &self.inputs[1..]],
+            _ => {
+                return Err(Error::new(format!(
+                    "there are {} inputs, and two sides",
+                    self.inputs.len()
+                ))
+                .hint("put --vs between the baseline's files and the candidate's"));
+            }
+        };
+        let (baseline, candidate) = thread::scope(|scope| {
+            let candidate = scope.spawn(|| inputs.read_all(new));
+            (inputs.read_all(old), candidate.join().expect("reading does not panic"))
+        });
+        self.conclude([baseline?, candidate?], [old, new].map(input::names), &options)
+    }
+
+    fn measure_candidate(
+        &self,
+        path: &Path,
+        inputs: &Inputs<'_>,
+        config: Option<&Config>,
+        options: Options,
+    ) -> Result<Exit> {
+        let project = environment::project(config)
+            .map_err(|error| error.hint("name the candidate too, or run `iron init`"));
+        let mut settings = self.measure.settings(options);
+        // The runner must start while iron is still small; yet a bad input is the first thing to say.
+        let project = project.and_then(|config| Ok(Project::open(config, &settings)?));
+        let baseline = inputs.read(path)?;
+        let mut project = project?;
+        let candidate = progress::shown(|progress| project.capture(progress))?;
+        drop(project);
+        show_runs(&candidate, &settings);
+        let measured = Exit::failure_if(candidate.has_failures());
+        settings.options.filter = settings.plan.filter;
+        let names = [input::name(path), "the working tree".into()];
+        Ok(self.conclude([baseline, candidate], names, &settings.options)?.max(measured))
+    }
+
+    fn conclude(
+        &self,
+        sides: [Envelope; 2],
+        names: [String; 2],
+        options: &Options,
+    ) -> Result<Exit> {
+        let mut comparison = compare(&sides[0], &sides[1], options);
+        [comparison.baseline_path, comparison.candidate_path] = names;
+        let exit = self.compare.outcome.conclude(&comparison);
+        // Freeing a large suite row by row takes a tenth of the time, and iron is about to exit.
+        std::mem::forget((sides, comparison));
+        exit
+    }
+}

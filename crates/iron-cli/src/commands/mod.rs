@@ -1,0 +1,11 @@
+//! One module a command: its arguments, and the steps that it takes.
+
+pub(crate) mod ab;
+pub(crate) mod bench;
+pub(crate) mod calibrate;
+pub(crate) mod diff;
+pub(crate) mod init;
+pub(crate) mod manual;
+pub(crate) mod merge;
+pub(crate) mod show;
+pub(crate) mod snap;

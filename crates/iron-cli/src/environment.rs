@@ -1,0 +1,84 @@
+//! What iron takes from its surroundings: the project, variables and signals.
+
+use std::env;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use iron_runner::Config;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::error::{Error, Result};
+
+static INTERRUPTED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+
+/// From now on Ctrl-C only sets this flag, so that what has been measured can be reported.
+pub(crate) fn catch_interrupts() -> Arc<AtomicBool> {
+    let catch = || {
+        let flag = Arc::new(AtomicBool::new(false));
+        #[cfg(unix)]
+        let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP];
+        #[cfg(not(unix))]
+        let signals = [SIGINT, SIGTERM];
+        for signal in signals.into_iter().filter(|&signal| !is_ignored_hangup(signal)) {
+            _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+        }
+        flag
+    };
+    Arc::clone(INTERRUPTED.get_or_init(catch))
+}
+
+/// Under `nohup` a long measurement is meant to outlive its terminal.
+fn is_ignored_hangup(signal: i32) -> bool {
+    use std::io::IsTerminal;
+
+    ![SIGINT, SIGTERM].contains(&signal) && !std::io::stderr().is_terminal()
+}
+
+pub(crate) fn is_interrupted() -> bool {
+    INTERRUPTED.get().is_some_and(|flag| flag.load(Ordering::Relaxed))
+}
+
+pub(crate) fn folder() -> Result<PathBuf> {
+    env::current_dir().map_err(|cause| Error::from(cause).about("cannot use the current folder"))
+}
+
+/// The nearest `iron.toml`, if there is one.
+pub(crate) fn config() -> Result<Option<Config>> {
+    Ok(Config::find(&folder()?)?)
+}
+
+/// The same, for a command that measures.
+pub(crate) fn project(config: Option<&Config>) -> Result<&Config> {
+    let hint = "`iron init` writes one; `iron ab` compares two commands without it";
+    match config {
+        None => Err(Error::new("there is no iron.toml in this folder or above it").hint(hint)),
+        Some(config) if !config.has_benchmarks() => {
+            let path = config.root().join(Config::FILE_NAME);
+            Err(Error::new(format!("{} has no benchmark", path.display()))
+                .hint("add a [[bench]] table with a name and a command"))
+        }
+        Some(config) => Ok(config),
+    }
+}
+
+/// The folder that holds `baselines/`: that of `iron.toml`, else the repository's top, else this one.
+pub(crate) fn root(config: Option<&Config>) -> Result<PathBuf> {
+    let here = folder()?;
+    let top = here.ancestors().find(|folder| folder.join(".git").exists());
+    Ok(config.map(Config::root).or(top).unwrap_or(&here).to_owned())
+}
+
+/// The chip's name, where the user overrides it.
+pub(crate) fn device() -> Option<String> {
+    env::var("IRON_DEVICE").ok().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty())
+}
+
+pub(crate) fn cache() -> PathBuf {
+    let path = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let shared = || {
+        let stated = path("XDG_CACHE_HOME").or_else(|| path("LOCALAPPDATA"));
+        stated.or_else(|| Some(env::home_dir()?.join(".cache"))).unwrap_or_else(env::temp_dir)
+    };
+    path("IRON_CACHE_DIR").unwrap_or_else(|| shared().join("iron"))
+}

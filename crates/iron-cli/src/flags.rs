@@ -1,0 +1,286 @@
+//! Flags that several commands share. Each is defined once.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use iron_envelope::CaveatKind;
+use iron_gate::Settings;
+use iron_report::{Format, Sort, View};
+use iron_runner::{Config, parse_duration, parse_fraction};
+use iron_verdict::{Comparison, Gate, Options, Verdict};
+
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::{environment, ui};
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Report")]
+pub(crate) struct Report {
+    /// The form of the report
+    #[arg(long, value_name = "FORM", default_value = "table", ignore_case = true)]
+    report: Form,
+    /// Fold and leave out nothing
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Form {
+    Table,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    Html,
+}
+
+impl Report {
+    pub(crate) fn view(&self) -> View {
+        let mut view = ui::view(match self.report {
+            Form::Table => Format::Table,
+            Form::Json => Format::Json,
+            Form::Markdown => Format::Markdown,
+            Form::Html => Format::Html,
+        });
+        view.all = self.all;
+        view
+    }
+}
+
+/// Which rows there are, and which way is better.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Rows")]
+pub(crate) struct Rows {
+    /// Only the benchmarks whose names match
+    #[arg(short, long, value_name = "GLOB")]
+    pub filter: Vec<String>,
+    /// The rows that matter most; they come first, with their own summary
+    #[arg(long, value_name = "GLOB")]
+    hot: Vec<String>,
+    /// Rows of which more is better, whatever the file says
+    #[arg(long, value_name = "GLOB")]
+    higher_is_better: Vec<String>,
+    /// Rows of which less is better, whatever the file says
+    #[arg(long, value_name = "GLOB")]
+    lower_is_better: Vec<String>,
+}
+
+impl Rows {
+    pub(crate) fn options(&self, config: Option<&Config>) -> Options {
+        let mut options = Options::default();
+        options.filter.extend(&self.filter);
+        options.hot.extend(&self.hot);
+        options.higher_is_better.extend(&self.higher_is_better);
+        options.lower_is_better.extend(&self.lower_is_better);
+        config.inspect(|config| config.extend_options(&mut options));
+        options
+    }
+}
+
+/// How wide the band is.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Verdicts")]
+pub(crate) struct Band {
+    /// The smallest change that matters, as 0.02 or 2% [default: 2%]
+    #[arg(long, value_name = "FRACTION", value_parser = fraction, allow_negative_numbers = true)]
+    tolerance: Option<Fraction>,
+    /// How far two captures of unchanged code differ [default: as measured, else 5%]
+    #[arg(long, value_name = "FRACTION", value_parser = fraction, allow_negative_numbers = true)]
+    noise_floor: Option<Fraction>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Fraction {
+    value: f64,
+    /// It may have been meant as a percentage.
+    is_doubtful: bool,
+}
+
+fn fraction(text: &str) -> std::result::Result<Fraction, iron_runner::Error> {
+    parse_fraction(text)
+        .map(|value| Fraction { value, is_doubtful: value >= 1.0 && !text.contains('%') })
+}
+
+impl Band {
+    pub(crate) fn apply(&self, options: &mut Options) {
+        let value = |flag: &str, given: Option<Fraction>| {
+            let Fraction { value, is_doubtful } = given?;
+            if is_doubtful {
+                ui::warn(format!(
+                    "{flag} {value} is {}%; write {value}% if you mean that",
+                    value * 100.0
+                ));
+            }
+            Some(value)
+        };
+        options.tolerance = value("--tolerance", self.tolerance);
+        options.noise_floor = value("--noise-floor", self.noise_floor);
+    }
+}
+
+/// What a comparison shows, and which of its verdicts fail.
+#[derive(Debug, Args)]
+pub(crate) struct Outcome {
+    /// Exit 1 on a regression or a failed row
+    #[arg(long, help_heading = "Verdicts")]
+    pub strict: bool,
+    /// Exit 1 on these verdicts too
+    #[arg(
+        long,
+        value_name = "VERDICTS",
+        value_delimiter = ',',
+        ignore_case = true,
+        help_heading = "Verdicts"
+    )]
+    fail_on: Vec<Fatal>,
+    #[command(flatten)]
+    pub report: Report,
+    /// The order of the rows
+    #[arg(long, value_name = "ORDER", default_value = "worst", ignore_case = true)]
+    sort: Order,
+    /// Show only regressions and failures
+    #[arg(long)]
+    only_regressions: bool,
+    /// Show only improvements
+    #[arg(long)]
+    only_improvements: bool,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Fatal {
+    Missing,
+    Inconclusive,
+    Unknown,
+    New,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Order {
+    #[value(alias = "regression", alias = "verdict")]
+    Worst,
+    Best,
+    Delta,
+    Name,
+}
+
+impl Outcome {
+    /// Whether the exit code rests on the verdicts.
+    pub(crate) fn gates(&self) -> bool {
+        self.strict || !self.fail_on.is_empty()
+    }
+
+    pub(crate) fn print(&self, comparison: &Comparison) -> Result<()> {
+        let mut view = self.report.view();
+        view.sort = match self.sort {
+            Order::Worst => Sort::Worst,
+            Order::Best => Sort::Best,
+            Order::Delta => Sort::Delta,
+            Order::Name => Sort::Name,
+        };
+        let losses = [Verdict::Regression, Verdict::Failed].into_iter();
+        view.only.extend(losses.filter(|_| self.only_regressions));
+        view.only.extend(self.only_improvements.then_some(Verdict::Improvement));
+        // Whoever sends the report elsewhere must still learn that it compares unlike things.
+        if !ui::is_report_on_screen() || view.format != Format::Table {
+            let unlike = comparison.warnings.iter().filter(|w| w.kind == CaveatKind::Context);
+            unlike.for_each(|warning| ui::warn(&warning.message));
+        }
+        ui::report(&iron_report::comparison(comparison, &view))
+    }
+
+    /// Prints the comparison, and gives the exit code that it earns.
+    pub(crate) fn conclude(&self, comparison: &Comparison) -> Result<Exit> {
+        self.print(comparison)?;
+        let is_found = |fatal: &Fatal| {
+            comparison.gates_on(match fatal {
+                Fatal::Missing => Verdict::Missing,
+                Fatal::Inconclusive => Verdict::Inconclusive,
+                Fatal::Unknown => Verdict::Unknown,
+                Fatal::New => Verdict::New,
+            })
+        };
+        let has_failed = self.strict && comparison.gate == Gate::Fail;
+        if self.strict && !has_failed && !comparison.has_common_rows() && comparison.shard.is_none()
+        {
+            Error::new("the two sides have no row in common, so nothing was judged")
+                .hint("check that both are of the same benchmarks, and that the filter matches")
+                .print();
+            return Ok(Exit::Error);
+        }
+        Ok(Exit::failure_if(has_failed || self.fail_on.iter().any(is_found)))
+    }
+}
+
+/// All that a command takes to compare two sides.
+#[derive(Debug, Args)]
+pub(crate) struct Compare {
+    #[command(flatten)]
+    pub rows: Rows,
+    #[command(flatten)]
+    band: Band,
+    /// An intended change: it is shown, but does not gate
+    #[arg(long, value_name = "GLOB")]
+    accept: Vec<String>,
+    #[command(flatten)]
+    pub outcome: Outcome,
+}
+
+impl Compare {
+    pub(crate) fn options(&self, config: Option<&Config>) -> Options {
+        let mut options = self.rows.options(config);
+        self.band.apply(&mut options);
+        options.accept.extend(&self.accept);
+        options
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Measuring")]
+pub(crate) struct Measure {
+    /// Exactly this many runs a side [default: 5; in live pairs, until settled]
+    #[arg(long, value_name = "N")]
+    runs: Option<NonZeroUsize>,
+    /// At most this many runs a side [default: 100]
+    #[arg(long, value_name = "N")]
+    max_runs: Option<NonZeroUsize>,
+    /// Stop after this long, once each side has three runs [default in live pairs: 10m]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    budget: Option<Duration>,
+    /// Throw away this many runs first [default: 1]
+    #[arg(long, value_name = "N")]
+    warmup: Option<usize>,
+}
+
+impl Measure {
+    /// From here on, an interrupt ends the measurement and not iron.
+    pub(crate) fn settings(&self, options: Options) -> Settings {
+        let mut settings = Settings::new(environment::cache());
+        (settings.device, settings.options) = (environment::device(), options);
+        let plan = &mut settings.plan;
+        plan.max_runs = self.max_runs.map(usize::from);
+        plan.runs = self.runs.map(|runs| runs.min(self.max_runs.unwrap_or(runs)).get());
+        (plan.budget, plan.warmup) = (self.budget, self.warmup);
+        plan.stop = environment::catch_interrupts();
+        settings
+    }
+}
+
+/// All that a command takes to measure a project.
+#[derive(Debug, Args)]
+pub(crate) struct MeasureProject {
+    #[command(flatten)]
+    measure: Measure,
+    /// Measure a tree with uncommitted changes, and record that
+    #[arg(long)]
+    allow_dirty: bool,
+}
+
+impl MeasureProject {
+    /// The filter picks what runs, so every row of that is then judged.
+    pub(crate) fn settings(&self, options: Options) -> Settings {
+        let mut settings = self.measure.settings(options);
+        settings.plan.filter = std::mem::take(&mut settings.options.filter);
+        settings.allow_dirty = self.allow_dirty;
+        settings
+    }
+}

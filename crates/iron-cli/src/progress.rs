@@ -1,0 +1,122 @@
+//! Shows how a measurement is going: a bar on a terminal, and a line now and then elsewhere.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use iron_envelope::Benchmark;
+use iron_report::printable;
+use iron_runner::{Event, Progress, Side};
+use iron_verdict::{Row, Verdict};
+
+use crate::ui;
+
+/// How often a log gets a line of progress.
+const LOG_INTERVAL: Duration = Duration::from_secs(20);
+
+/// Drawing wakes the terminal, which competes with the benchmark. So the bar is redrawn seldom,
+/// and only between runs.
+const REDRAW_INTERVAL: Duration = Duration::from_millis(250);
+
+/// A shorter comparison can wait for the forecast that also has the size of change.
+const LONG_WAIT: Duration = Duration::from_secs(60);
+
+/// How many rows a look's line names.
+const ROWS_A_LOOK: usize = 2;
+
+/// Does some work, and shows its progress until it ends.
+pub(crate) fn shown<T>(work: impl FnOnce(&mut Progress<'_>) -> T) -> T {
+    let mut display = Display { bar: None, last_shown: None };
+    let done = work(&mut |event| display.show(&event));
+    ui::set_bar(None);
+    done
+}
+
+struct Display {
+    bar: Option<ProgressBar>,
+    last_shown: Option<Instant>,
+}
+
+impl Display {
+    fn show(&mut self, event: &Event<'_>) {
+        match *event {
+            Event::Preparing(what) => ui::note(what),
+            Event::Running { label, done, total, left, .. } => {
+                self.running(label, done, total, left)
+            }
+            Event::Failed(side, result) => failed(side, result),
+            Event::Forecast { pairs, left, detectable, .. }
+                if detectable.is_some() || left > LONG_WAIT =>
+            {
+                let size = detectable
+                    .map(|size| format!(", which can show a change of about {:.1}%", size * 100.0));
+                let (time, size) = (words(left), size.unwrap_or_default());
+                ui::note(format!("expect at most {time} more, for up to {pairs} pairs{size}"));
+            }
+            Event::Look { pairs, rows, .. } => look(pairs, rows),
+            _ => {}
+        }
+    }
+
+    fn running(&mut self, label: &str, done: usize, total: usize, left: Option<Duration>) {
+        let is_due = |interval| self.last_shown.is_none_or(|last| last.elapsed() > interval);
+        let time =
+            || left.map(|left| format!(", at most {} left", words(left))).unwrap_or_default();
+        if self.bar.is_none() && self.last_shown.is_none() && io::stderr().is_terminal() {
+            let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr());
+            let style = ProgressStyle::with_template("{bar:20} {pos}/{len}{prefix} {wide_msg}");
+            self.bar = style.ok().map(|style| bar.with_style(style)).filter(|bar| !bar.is_hidden());
+            ui::set_bar(self.bar.clone());
+        }
+        match &self.bar {
+            Some(bar) if is_due(REDRAW_INTERVAL) => {
+                bar.update(|state| {
+                    state.set_len(total as u64);
+                    state.set_pos(done as u64);
+                });
+                bar.set_prefix(time());
+                bar.set_message(printable(label).into_owned());
+            }
+            None if left.is_some() && is_due(LOG_INTERVAL) => {
+                ui::note(format!("run {done}/{total}{}", time()))
+            }
+            _ => return,
+        }
+        self.last_shown = Some(Instant::now());
+    }
+}
+
+fn failed(side: Side, result: &Benchmark) {
+    let whose = if side == Side::Baseline { " in the baseline" } else { "" };
+    let reasons: Vec<&str> = result.caveats.iter().map(|caveat| caveat.message.as_str()).collect();
+    let output = result.failure_output.as_deref().unwrap_or("");
+    ui::warn(format!(
+        "{} failed{whose}: {}\n{output}",
+        printable(&result.label()),
+        reasons.join("; ")
+    ));
+}
+
+/// The intervals of the worst rows, which narrow from one look to the next.
+fn look(pairs: usize, rows: &[Row]) {
+    let is_open = |row: &&Row| row.gates && row.verdict == Verdict::Inconclusive;
+    let open = rows.iter().filter(is_open).count();
+    let mut shown: Vec<&Row> = rows.iter().filter(|row| open == 0 || is_open(row)).collect();
+    shown.sort_by(|a, b| b.severity().total_cmp(&a.severity()));
+    let is_one_benchmark = rows.iter().all(|row| row.benchmark == rows[0].benchmark);
+    let interval = |row: &Row| {
+        let [low, high] = row.interval?.map(|edge| edge * 100.0);
+        let name = printable(if is_one_benchmark { &row.name } else { &row.benchmark });
+        Some(format!("; {name} {low:+.1}% … {high:+.1}%"))
+    };
+    let intervals: String = shown.into_iter().filter_map(interval).take(ROWS_A_LOOK).collect();
+    ui::note(format!("{pairs:>4} pairs: {open} of {} rows still open{intervals}", rows.len()));
+}
+
+fn words(time: Duration) -> String {
+    match time.as_secs_f64().ceil() as u64 {
+        seconds @ ..100 => format!("{seconds} s"),
+        seconds @ ..6000 => format!("{} min", seconds.div_ceil(60)),
+        seconds => format!("{:.1} h", seconds as f64 / 3600.0),
+    }
+}

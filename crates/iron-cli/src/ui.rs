@@ -1,0 +1,94 @@
+//! All that iron prints. The report alone goes to stdout.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::Mutex;
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use indicatif::ProgressBar;
+use iron_report::{Format, View, printable};
+use terminal_size::terminal_size_of;
+
+use crate::error::{Error, Result};
+
+/// The bar on the screen, which must make way for any other text.
+static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+pub(crate) fn set_bar(bar: Option<ProgressBar>) {
+    if let Ok(mut current) = BAR.lock() {
+        std::mem::replace(&mut *current, bar).inspect(ProgressBar::finish_and_clear);
+    }
+}
+
+/// A view that fits stdout.
+pub(crate) fn view(format: Format) -> View {
+    fitted(
+        format,
+        terminal_size_of(io::stdout()).map(|(w, _)| w.0),
+        AutoStream::choice(&io::stdout()),
+    )
+}
+
+/// A table that fits stderr.
+pub(crate) fn aside_view() -> View {
+    let width = terminal_size_of(io::stderr()).map(|(w, _)| w.0);
+    fitted(Format::Table, width, AutoStream::choice(&io::stderr()))
+}
+
+fn fitted(format: Format, terminal: Option<u16>, colour: ColorChoice) -> View {
+    let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse::<u16>().ok());
+    let mut view = View::new(format);
+    view.width = stated.or(terminal).filter(|&width| width > 0).map(usize::from);
+    view.colour = colour != ColorChoice::Never;
+    view
+}
+
+pub(crate) fn is_report_on_screen() -> bool {
+    io::stdout().is_terminal()
+}
+
+/// A reader that has left is no error, so that a gate keeps its verdict under `| head`.
+pub(crate) fn report(text: &str) -> Result<()> {
+    let mut stdout = AutoStream::always(io::stdout().lock());
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::from(cause).about("cannot write the report"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Text that is safe already, such as a rendered table, on stderr.
+pub(crate) fn aside(text: &str) {
+    let write = || _ = anstream::stderr().write_all(text.as_bytes());
+    match BAR.lock().ok().and_then(|bar| bar.clone()) {
+        Some(bar) => bar.suspend(write),
+        None => write(),
+    }
+}
+
+pub(crate) fn note(text: impl Display) {
+    say(Style::new(), "", text);
+}
+
+pub(crate) fn warn(text: impl Display) {
+    say(AnsiColor::Yellow.on_default(), "warning: ", text);
+}
+
+pub(crate) fn hint(text: impl Display) {
+    say(AnsiColor::Cyan.on_default(), "hint: ", text);
+}
+
+pub(crate) fn error(text: impl Display) {
+    say(AnsiColor::Red.on_default(), "error: ", text);
+}
+
+/// Lines after the first are indented, so that quoted text cannot pass for iron's own.
+fn say(style: Style, label: &str, text: impl Display) {
+    let text = text.to_string().replace('\t', "    ");
+    let mut lines = text.lines().map(printable);
+    let mut out = format!("{style}{label}{}{style:#}\n", lines.next().unwrap_or_default());
+    out.extend(lines.map(|line| format!("  | {line}\n")));
+    aside(&out);
+}

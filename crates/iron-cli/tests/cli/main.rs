@@ -1,0 +1,5 @@
+//! The real binary, in sealed folders and real git repositories.
+#![cfg(unix)]
+
+mod diff;
+mod sandbox;
