@@ -1,3 +1,31 @@
-//! Development tasks.
+//! Development tasks, run as `cargo xtask TASK`.
+#![allow(clippy::print_stdout, clippy::print_stderr)]
 
-fn main() {}
+mod dist;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Development tasks for iron
+#[derive(Debug, Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    Dist(dist::Args),
+}
+
+fn main() -> ExitCode {
+    let done = match Task::parse() {
+        Task::Dist(args) => args.run(),
+    };
+    done.inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// The top of the workspace.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
+}
