@@ -1,5 +1,14 @@
 //! The real binary, in sealed folders and real git repositories.
 #![cfg(unix)]
 
+mod ab;
+mod against;
+mod bench;
+mod confirm;
 mod diff;
+mod figures;
+mod fixture;
+mod init;
+mod processes;
 mod sandbox;
+mod snap;

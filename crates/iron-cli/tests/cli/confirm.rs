@@ -1,0 +1,128 @@
+use crate::against::listing_project;
+use crate::fixture::{project, project_with_baseline};
+use crate::sandbox::{Run, Sandbox};
+
+const STRICT: [&str; 2] = ["bench", "--strict"];
+
+/// iron on a day when the whole machine takes this many per cent of its usual time.
+fn on_a_day(sandbox: &Sandbox, percent: &str, args: &[&str]) -> Run {
+    Run::of(sandbox.iron_command(args).env("SLOWDOWN", percent))
+}
+
+#[test]
+fn a_slow_day_is_cleared_live_and_a_real_loss_is_not() {
+    let sandbox = project_with_baseline();
+    sandbox.branch_with_encode(1000);
+    on_a_day(&sandbox, "130", &STRICT)
+        .exits(0)
+        .reports("the baseline is stale or the machine has drifted");
+    let unconfirmed = on_a_day(&sandbox, "130", &["bench", "--strict", "--no-confirm"]);
+    unconfirmed.exits(1).reports("not confirmed live, because of --no-confirm");
+    sandbox.commit(&[("times", "Encode 1200\nDecode 1000\n")]);
+    on_a_day(&sandbox, "130", &STRICT)
+        .exits(1)
+        .reports("+20.00% ↑ regression")
+        .reports("1 regression, 1 unchanged");
+}
+
+#[test]
+fn a_fresh_baseline_clears_rows_without_a_live_run() {
+    let sandbox = project_with_baseline();
+    sandbox.branch_with_encode(1000);
+    sandbox.take_log();
+    sandbox.iron(&STRICT).exits(0).reports("Pass: 2 unchanged");
+    assert_eq!(sandbox.take_log(), ["work"; 6]);
+}
+
+#[test]
+fn only_suspects_go_live_and_the_other_rows_stay_in_the_report() {
+    let sandbox = listing_project("Encode 1000\nDecode 1000\n");
+    sandbox.iron(&["snap", "--baseline"]).exits(0);
+    sandbox.commit(&[]);
+    sandbox.branch_with_encode(1500);
+    let run = sandbox.iron(&["bench", "--strict", "--report=json"]).exits(1);
+    assert_eq!(run.row("BenchmarkEncode", "ns/op")["basis"], "paired");
+    assert_eq!(run.row("BenchmarkDecode", "ns/op")["basis"], "runs");
+}
+
+#[test]
+fn a_stale_baseline_cannot_hide_a_loss() {
+    let sandbox = project_with_baseline();
+    sandbox.commit(&[("times", "Encode 700\nDecode 1000\n")]);
+    sandbox.branch_with_encode(840);
+    sandbox.iron(&["bench"]).exits(0).reports("↓ improvement");
+    sandbox
+        .iron(&STRICT)
+        .exits(1)
+        .reports("+20.00% ↑ regression")
+        .reports("was not taken from the merge-base's code");
+}
+
+#[test]
+fn nor_can_one_from_another_context() {
+    let sandbox = project();
+    let config = format!(
+        "[context]\ndriver_version = {{ command = 'echo $SLOWDOWN' }}\n{}",
+        sandbox.read("iron.toml")
+    );
+    sandbox.commit(&[("iron.toml", &config)]);
+    on_a_day(&sandbox, "100", &["snap", "--baseline"]).exits(0);
+    sandbox.commit(&[]);
+    sandbox.branch_with_encode(2000);
+    on_a_day(&sandbox, "50", &STRICT).exits(1).reports("in another context (driver_version)");
+}
+
+#[test]
+fn with_no_baseline_every_row_goes_live() {
+    let sandbox = project();
+    sandbox.branch_with_encode(1500);
+    sandbox.iron(&STRICT).exits(1).says("so every row is measured live");
+    sandbox.iron(&["bench", "--strict", "--no-confirm"]).exits(2).says("there is no baseline");
+}
+
+#[test]
+fn on_the_base_branch_the_baselines_own_commit_is_the_other_side() {
+    let sandbox = project_with_baseline();
+    sandbox.commit(&[("times", "Encode 1500\nDecode 1000\n")]);
+    sandbox.iron(&STRICT).exits(1).reports("the baseline's own commit, measured live");
+}
+
+#[test]
+fn where_no_live_run_is_possible_the_stored_verdict_stands() {
+    let sandbox = project();
+    sandbox.write("../old.txt", "BenchmarkEncode 1 500 ns/op\n");
+    sandbox.iron(&["snap", "--baseline", "--from", "../old.txt"]).exits(0);
+    sandbox.commit(&[]);
+    sandbox
+        .iron(&STRICT)
+        .exits(1)
+        .reports("because HEAD is the merge-base, and the baseline names no commit");
+    std::fs::remove_dir_all(sandbox.path(".git")).unwrap();
+    sandbox.iron(&STRICT).exits(1).reports("because this is not a git repository");
+}
+
+#[test]
+fn a_base_that_does_not_build_is_an_error_beside_the_stored_report() {
+    let sandbox = project_with_baseline();
+    sandbox.branch_with_encode(1500);
+    sandbox.commit(&[(
+        "iron.toml",
+        &format!("build = 'grep work version'\n{}", sandbox.read("iron.toml")),
+    )]);
+    sandbox
+        .iron(&STRICT)
+        .exits(2)
+        .reports("↑ regression")
+        .reports("the base cannot be built")
+        .says("`grep work version`");
+}
+
+#[test]
+fn a_failure_stands_even_if_it_does_not_happen_again() {
+    let sandbox = project_with_baseline();
+    sandbox.commit(&[("later", "")]);
+    sandbox.branch_with_encode(1000);
+    let flaky = format!("mkdir $HOME/once 2>/dev/null && exit 1\n{}", sandbox.read("bench.sh"));
+    sandbox.commit(&[("bench.sh", &flaky)]);
+    sandbox.iron(&STRICT).exits(1).reports("✗ failed").reports("Fail: 1 failed");
+}
