@@ -2,7 +2,9 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{ab, bench, calibrate, diff, init, manual, merge, show, snap};
+use crate::commands::{
+    ab, bench, calibrate, catalog, compare, diff, init, manual, merge, show, snap,
+};
 use crate::error::Result;
 use crate::exit::Exit;
 
@@ -39,6 +41,8 @@ enum Command {
     Show(show::Args),
     Merge(merge::Args),
     Calibrate(calibrate::Args),
+    Compare(compare::Args),
+    Catalog(catalog::Args),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -54,6 +58,8 @@ impl Cli {
             Command::Show(args) => args.run(),
             Command::Merge(args) => args.run(),
             Command::Calibrate(args) => args.run(),
+            Command::Compare(args) => args.run(),
+            Command::Catalog(args) => args.run(),
             Command::Completions(args) => args.run(),
             Command::Man(args) => args.run(),
         }

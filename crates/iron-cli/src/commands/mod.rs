@@ -3,7 +3,10 @@
 pub(crate) mod ab;
 pub(crate) mod bench;
 pub(crate) mod calibrate;
+pub(crate) mod catalog;
+pub(crate) mod compare;
 pub(crate) mod diff;
+mod each_file;
 pub(crate) mod init;
 pub(crate) mod manual;
 pub(crate) mod merge;

@@ -4,6 +4,9 @@
 mod ab;
 mod against;
 mod bench;
+mod browser;
+mod catalog;
+mod compare;
 mod confirm;
 mod diff;
 mod figures;

@@ -11,7 +11,7 @@ pub use findings::regressions;
 use iron_catalog::{Configuration, Row, Speed, Tier};
 pub use list::list;
 pub use row::show;
-pub use site::{SITE_FOLDERS, site};
+pub use site::{SITE_FOLDERS, is_site_index, site};
 
 use crate::document::Tone;
 use crate::number::{BLANK, quantity};

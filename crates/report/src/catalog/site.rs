@@ -13,6 +13,7 @@ use crate::document::{Page, Tone};
 /// The folders of a site. Each holds only pages named by 16 hexadecimal digits.
 pub const SITE_FOLDERS: [&str; 2] = ["rows", "runtimes"];
 
+const TITLE: &str = "Benchmark catalog";
 const STYLE: &str = include_str!("../../templates/catalog.css");
 const FILTER: &str = include_str!("../../templates/catalog_filter.js");
 
@@ -35,6 +36,11 @@ pub fn site(catalog: &Catalog) -> impl Iterator<Item = (String, String)> {
     let mut pages = vec![("index.html".into(), index(catalog, &runtimes))];
     pages.extend(runtimes.values().map(|runtime| (runtime.path.clone(), runtime.page(catalog))));
     pages.into_iter().chain(catalog.rows().iter().map(row_page))
+}
+
+/// Whether a page is the index of a catalog's site, and so may be replaced.
+pub fn is_site_index(page: &str) -> bool {
+    page.contains(&format!("<title>{TITLE}</title>"))
 }
 
 fn runtime_path(name: &str) -> String {
@@ -77,7 +83,7 @@ struct RowPage<'a> {
 fn index(catalog: &Catalog, runtimes: &BTreeMap<&str, Runtime<'_>>) -> String {
     let devices = catalog.rows().iter().filter_map(|row| row.stated(Field::Device)).collect();
     let body = Index { catalog, runtimes: runtimes.values().collect(), devices }.to_string();
-    Page { title: "Benchmark catalog".into(), body, style: STYLE, script: FILTER }.finish()
+    Page { title: TITLE.into(), body, style: STYLE, script: FILTER }.finish()
 }
 
 fn row_page(row: &Row) -> (String, String) {

@@ -20,12 +20,15 @@ mod dominance;
 
 use std::collections::BTreeMap;
 
-use iron_envelope::{Benchmark, Better, Caveat, CaveatKind, Envelope, context};
+use iron_envelope::{
+    Benchmark, Better, Caveat, CaveatKind, Envelope, Kind, Metric, Values, context,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::dominance::Reading;
 use crate::Options;
+use crate::options::ASSUMED_FLOOR;
 
 /// Many runs, side by side.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -209,7 +212,7 @@ impl Run {
                 self.missing.push(axis.name.clone());
                 continue;
             };
-            let band = options.band(&metric);
+            let band = band(&metric, options);
             axis.band = axis.band.max(band);
             self.metrics.insert(axis.name.clone(), value);
             let gain = if axis.better == Better::Higher { value } else { -value };
@@ -228,6 +231,14 @@ impl Run {
         );
         Some(Caveat::new(CaveatKind::Incomplete, message))
     }
+}
+
+/// As in a comparison, samples get the assumed floor until theirs is measured.
+fn band(metric: &Metric, options: &Options) -> f64 {
+    let is_single =
+        matches!(&metric.values, Values::Runs(runs) if runs.iter().flatten().count() == 1);
+    let has_floor = options.noise_floor.or(metric.noise).is_some() || metric.kind == Kind::Count;
+    options.band(metric).max(if is_single || has_floor { 0.0 } else { ASSUMED_FLOOR })
 }
 
 /// The work that a result did. llama-bench names a result by its model and then its test, and its

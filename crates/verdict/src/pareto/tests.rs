@@ -1,4 +1,4 @@
-use iron_envelope::{Failure, Metric};
+use iron_envelope::Failure;
 
 use super::*;
 
@@ -41,6 +41,15 @@ fn a_difference_inside_the_band_neither_wins_nor_saves() {
     let mut noisy = files(&[&[100.0, 50.0], &[109.0, 50.0]]);
     noisy[0].1.results[0].metrics[0].noise = Some(0.1);
     assert_eq!(frontier(&ranked(&noisy)), [0, 1]);
+}
+
+#[test]
+fn samples_get_the_assumed_floor() {
+    for (speed, expected) in [(105.0, &[0, 1][..]), (105.1, &[1])] {
+        let mut files = files(&[&[100.0], &[speed]]);
+        files[0].1.results[0].metrics[0].values = Values::Runs(vec![vec![99.0, 100.0, 101.0]]);
+        assert_eq!(frontier(&ranked(&files)), expected);
+    }
 }
 
 #[test]

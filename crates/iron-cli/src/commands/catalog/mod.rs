@@ -1,0 +1,271 @@
+mod add;
+mod site;
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use iron_catalog::{Annotation, Catalog, Field, Filter, Folder, Tier};
+use iron_verdict::Options;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::{flags, ui};
+
+/// Keep many people's results, and find the releases that are slower
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  iron catalog add bench.json --dir catalog --operator ada --runtime 'vllm 0.6.4'
+  iron catalog regressions --dir catalog
+  iron catalog site --dir catalog -o site")]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Catalog")]
+struct Place {
+    /// The catalog's folder
+    #[arg(long, value_name = "DIR", default_value = "catalog", global = true)]
+    dir: PathBuf,
+    /// Count ages from this day [default: today, in UTC]
+    #[arg(long, value_name = "DATE", value_parser = date, global = true)]
+    today: Option<Date>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Add(add::Args),
+    List(List),
+    Show(Show),
+    Regressions(Regressions),
+    Annotate(Annotate),
+    Site(site::Args),
+}
+
+/// List the rows, each with its confidence
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  iron catalog list --runtime llama.cpp --device 4090 --confidence high
+  iron catalog list --driver unknown --report json")]
+struct List {
+    #[command(flatten)]
+    subject: Subject,
+    /// Only this operator's rows
+    #[arg(long, value_name = "NAME")]
+    operator: Option<String>,
+    /// Only drivers that hold this text
+    #[arg(long, value_name = "TEXT")]
+    driver: Option<String>,
+    /// Only toolkits that hold this text
+    #[arg(long, value_name = "TEXT")]
+    toolkit: Option<String>,
+    /// Only OS labels that hold this text
+    #[arg(long, value_name = "TEXT")]
+    os: Option<String>,
+    /// Only model builds that hold this text
+    #[arg(long, value_name = "TEXT")]
+    model_build: Option<String>,
+    /// Only this tier and those above it: low, moderate, high or very-high
+    #[arg(long, value_name = "TIER")]
+    confidence: Option<Tier>,
+    #[command(flatten)]
+    report: flags::Report,
+}
+
+/// The filters that rows and findings share.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Filters (any spelling; `unknown` finds the blanks)")]
+struct Subject {
+    /// Only this runtime, or this version of it
+    #[arg(long, value_name = "RUNTIME")]
+    runtime: Option<String>,
+    /// Only devices that hold this text
+    #[arg(long, value_name = "TEXT")]
+    device: Option<String>,
+    /// Only models that hold this text
+    #[arg(long, value_name = "TEXT")]
+    model: Option<String>,
+    /// Only quantizations that hold this text
+    #[arg(long, value_name = "TEXT")]
+    quantization: Option<String>,
+    /// Only workloads that hold this text
+    #[arg(long, value_name = "TEXT")]
+    workload: Option<String>,
+}
+
+/// Show one row, with every reason for its confidence
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  iron catalog show 3fa9")]
+struct Show {
+    /// The row's id, or the start of it
+    id: String,
+    #[command(flatten)]
+    report: flags::Report,
+}
+
+/// Show where a newer version is slower, and the rows that stand out
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  iron catalog regressions --runtime vllm --report markdown")]
+struct Regressions {
+    #[command(flatten)]
+    subject: Subject,
+    #[command(flatten)]
+    band: flags::Band,
+    #[command(flatten)]
+    report: flags::Report,
+}
+
+/// Record that a release changed its kernels, so that earlier rows drop a tier
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Example:\n  iron catalog annotate 'vllm 0.7.0' --note 'new attention kernels'"
+)]
+struct Annotate {
+    /// The runtime and the version that made the change
+    #[arg(value_name = "RELEASE", num_args = 1..=2, required_unless_present = "runtime")]
+    release: Vec<String>,
+    /// The same, as a flag
+    #[arg(long, value_name = "RELEASE")]
+    runtime: Option<String>,
+    /// What changed
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<Exit> {
+        let place = &self.place;
+        match self.command {
+            Command::Add(args) => args.run(place),
+            Command::List(args) => args.run(place),
+            Command::Show(args) => args.run(place),
+            Command::Regressions(args) => args.run(place),
+            Command::Annotate(args) => args.run(place),
+            Command::Site(args) => args.run(place),
+        }?;
+        Ok(Exit::Success)
+    }
+}
+
+impl Place {
+    fn folder(&self) -> Folder {
+        Folder::new(&self.dir)
+    }
+
+    fn today(&self) -> Date {
+        self.today.unwrap_or_else(|| day_of(Timestamp::now()))
+    }
+
+    fn open(&self) -> Result<Catalog> {
+        self.folder().open(self.today()).map_err(with_next_step)
+    }
+}
+
+impl Subject {
+    fn filter(&self) -> Filter {
+        let fields = [
+            (Field::Runtime, &self.runtime),
+            (Field::Device, &self.device),
+            (Field::Model, &self.model),
+            (Field::Quantization, &self.quantization),
+        ];
+        let filter =
+            given(fields).fold(Filter::default(), |all, (field, text)| all.with(field, text));
+        self.workload.iter().fold(filter, |all, text| all.with_workload(text))
+    }
+}
+
+impl List {
+    fn run(self, place: &Place) -> Result<()> {
+        let fields = [
+            (Field::Operator, &self.operator),
+            (Field::Driver, &self.driver),
+            (Field::Toolkit, &self.toolkit),
+            (Field::Os, &self.os),
+            (Field::ModelBuild, &self.model_build),
+        ];
+        let filter = self.subject.filter().with_confidence(self.confidence.unwrap_or_default());
+        let filter = given(fields).fold(filter, |all, (field, text)| all.with(field, text));
+        ui::report(&iron_report::catalog::list(&place.open()?, &filter, &self.report.view()))
+    }
+}
+
+impl Show {
+    fn run(self, place: &Place) -> Result<()> {
+        let catalog = place.open()?;
+        let row = catalog.row(&self.id).map_err(with_next_step)?;
+        ui::report(&iron_report::catalog::show(&catalog, row, &self.report.view()))
+    }
+}
+
+impl Regressions {
+    fn run(self, place: &Place) -> Result<()> {
+        let (folder, mut band) = (place.folder(), Options::default());
+        self.band.apply(&mut band);
+        let settings = folder.settings()?.with_band(band.tolerance, band.noise_floor);
+        let catalog = folder.open_with(settings, place.today()).map_err(with_next_step)?;
+        let (filter, view) = (self.subject.filter(), self.report.view());
+        ui::report(&iron_report::catalog::regressions(&catalog, &filter, &view))
+    }
+}
+
+impl Annotate {
+    fn run(self, place: &Place) -> Result<()> {
+        let release = Vec::from_iter(self.runtime.into_iter().chain(self.release)).join(" ");
+        let annotation = Annotation::new(&release, self.note.as_deref())?;
+        let is_new = place.folder().annotate(&annotation)?;
+        let catalog = place.open()?;
+        let earlier = catalog.rows().iter().filter(|row| annotation.outdates(&row.runtime)).count();
+        let Annotation { runtime, version, .. } = &annotation;
+        let recorded = if is_new { "Recorded" } else { "Already recorded" };
+        ui::note(format!(
+            "{recorded}: {runtime} {version} changed its kernels. It lowers {}.",
+            count(earlier, "earlier row")
+        ));
+        if !catalog.rows().iter().any(|row| row.runtime.name.as_ref() == Some(runtime)) {
+            ui::warn(format!("no row is of `{runtime}`; check its spelling"));
+        }
+        Ok(())
+    }
+}
+
+/// The flags that were given.
+fn given<const N: usize>(
+    flags: [(Field, &Option<String>); N],
+) -> impl Iterator<Item = (Field, &str)> {
+    flags.into_iter().filter_map(|(field, text)| Some((field, text.as_deref()?)))
+}
+
+fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn day_of(time: Timestamp) -> Date {
+    TimeZone::UTC.to_datetime(time).date()
+}
+
+fn date(text: &str) -> std::result::Result<Date, String> {
+    let text = text.trim();
+    let date = text.parse().map(day_of).or_else(|_| text.parse::<Date>());
+    date.map_err(|_| "write a day of the calendar as year-month-day, such as 2026-05-18".into())
+}
+
+fn with_next_step(error: iron_catalog::Error) -> Error {
+    let hint = match error {
+        iron_catalog::Error::NoCatalog(_) => {
+            "name its folder with --dir; `iron catalog add` makes one"
+        }
+        iron_catalog::Error::NoSuchRow(_) => "`iron catalog list` gives the ids",
+        iron_catalog::Error::Invalid { .. } => "mend or delete that file",
+        _ => return error.into(),
+    };
+    Error::from(error).hint(hint)
+}
