@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::signature::PrivateKey;
 use crate::{Envelope, Error, SCHEMA_VERSION, layout};
 
 impl Envelope {
@@ -59,7 +60,7 @@ fn locate(text: &str, error: &serde_json::Error) -> Error {
 }
 
 /// Writes a file so that a crash leaves the old one whole. Missing folders are made, a symbolic
-/// link is followed, and an existing file keeps its permissions.
+/// link is followed, and an existing file keeps its permissions. A private key is refused.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     replace(path, bytes).map_err(|cause| Error::Write { path: path.to_owned(), cause })
 }
@@ -69,6 +70,9 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let target = match &existing {
         // A pipe or a device must be written to, not replaced.
         Some(metadata) if !metadata.is_file() => return fs::write(path, bytes),
+        Some(_) if PrivateKey::load(path).is_ok() => {
+            return Err(io::Error::other("it is a private key, which is never overwritten"));
+        }
         Some(_) => fs::canonicalize(path)?,
         None => std::path::absolute(path)?,
     };

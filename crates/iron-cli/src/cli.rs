@@ -3,7 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    ab, bench, calibrate, catalog, compare, diff, init, manual, merge, show, snap,
+    ab, bench, calibrate, catalog, compare, device, diff, doctor, init, manual, merge, show,
+    signing, snap,
 };
 use crate::error::Result;
 use crate::exit::Exit;
@@ -43,6 +44,11 @@ enum Command {
     Calibrate(calibrate::Args),
     Compare(compare::Args),
     Catalog(catalog::Args),
+    Device(device::Args),
+    Doctor(doctor::Args),
+    Keygen(signing::Keygen),
+    Sign(signing::Sign),
+    Verify(signing::Verify),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -60,6 +66,11 @@ impl Cli {
             Command::Calibrate(args) => args.run(),
             Command::Compare(args) => args.run(),
             Command::Catalog(args) => args.run(),
+            Command::Device(args) => args.run(),
+            Command::Doctor(args) => args.run(),
+            Command::Keygen(args) => args.run(),
+            Command::Sign(args) => args.run(),
+            Command::Verify(args) => args.run(),
             Command::Completions(args) => args.run(),
             Command::Man(args) => args.run(),
         }

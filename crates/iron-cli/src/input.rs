@@ -13,7 +13,7 @@ use iron_runner::Config;
 use crate::error::{Error, Result};
 use crate::signature;
 
-const STDIN: &str = "-";
+pub(crate) const STDIN: &str = "-";
 
 /// One more byte than any reader accepts.
 const MOST_STDIN: u64 = (512 << 20) + 1;
@@ -43,6 +43,10 @@ pub(crate) struct Inputs<'a> {
 impl Inputs<'_> {
     /// A file, a folder, or stdin.
     pub(crate) fn read(&self, path: &Path) -> Result<Envelope> {
+        if self.trusted.is_some() && path.is_dir() {
+            let message = format!("{} is a folder, and a signature covers one file", name(path));
+            return Err(Error::new(message).hint("name its files, with --vs between the sides"));
+        }
         let mut envelope = if path == STDIN || self.trusted.is_some() {
             let (bytes, origin) = (bytes(path)?, name(path));
             if let Some(trusted) = &self.trusted {

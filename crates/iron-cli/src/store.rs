@@ -20,7 +20,7 @@ pub(crate) struct Save {
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
     /// Sign it with this private key
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true)]
     key: Option<PathBuf>,
     /// Make a baseline even of a filtered, dirty or failed measurement
     #[arg(long)]
@@ -38,7 +38,7 @@ pub(crate) struct Writer<'a> {
 impl Save {
     /// A key that cannot be used is found out before anything is measured.
     pub(crate) fn writer<'a>(&'a self, config: Option<&'a Config>) -> Result<Writer<'a>> {
-        let key = self.key.as_deref().map(PrivateKey::load).transpose()?;
+        let key = self.key.as_deref().map(crate::signature::private_key).transpose()?;
         Ok(Writer { flags: self, key, config, root: environment::root(config)? })
     }
 }

@@ -81,6 +81,7 @@ fn cause(kind: CaveatKind) -> &'static str {
         CaveatKind::FrequencyScaling => "clock",
         CaveatKind::RivalProcess => "rival",
         CaveatKind::BusyGpu => "GPU",
+        CaveatKind::Unavailable => "missing",
         _ => "other",
     }
 }

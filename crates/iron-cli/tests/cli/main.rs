@@ -12,6 +12,8 @@ mod diff;
 mod figures;
 mod fixture;
 mod init;
+mod machine;
 mod processes;
 mod sandbox;
+mod signing;
 mod snap;
