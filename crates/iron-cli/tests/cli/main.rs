@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod ab;
+mod action;
 mod against;
 mod bench;
 mod browser;

@@ -2,6 +2,7 @@
 
 mod cargo;
 mod cmake;
+mod github;
 mod go;
 mod pytest;
 
@@ -37,9 +38,16 @@ const SKIPPED: [&str; 8] = [
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  iron init")]
+  iron init
+  iron init --github --source https://example.com/iron.git")]
 pub(crate) struct Args {
-    /// Replace an iron.toml that is there
+    /// Write a GitHub workflow and its action, and an iron.toml only if there is none
+    #[arg(long)]
+    github: bool,
+    /// The git URL that the workflow installs iron from [default: the variable IRON_SOURCE]
+    #[arg(long, value_name = "URL", requires = "github", value_parser = github::source)]
+    source: Option<String>,
+    /// Replace an iron.toml that is there; with --github, the workflow and the action instead
     #[arg(long)]
     force: bool,
 }
@@ -55,14 +63,29 @@ struct Found {
 
 impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
-        let root = environment::folder()?;
+        let here = environment::folder()?;
+        if self.github {
+            let config = environment::config()?;
+            let project = config.as_ref().map_or(&*here, Config::root);
+            let files = github::Files::plan(project, self.source.as_deref(), self.force)?;
+            if config.is_none() {
+                self.write_config(&here)?;
+            }
+            files.write()?;
+        } else {
+            self.write_config(&here)?;
+        }
+        Ok(Exit::Success)
+    }
+
+    fn write_config(&self, root: &Path) -> Result<()> {
         let path = root.join(Config::FILE_NAME);
         if path.exists() && !self.force {
             return Err(
                 Error::new("there is an iron.toml here already").hint("--force replaces it")
             );
         }
-        let found = [cargo::find(&root)?, go::find(&root), pytest::find(&root), cmake::find(&root)];
+        let found = [cargo::find(root)?, go::find(root), pytest::find(root), cmake::find(root)];
         let found: Vec<Found> = found.into_iter().flatten().collect();
         write_atomically(&path, text(&found).as_bytes())?;
         if found.is_empty() {
@@ -75,7 +98,7 @@ impl Args {
                 "commit it; `iron bench` measures, and on a branch `iron bench --strict` gates",
             );
         }
-        Ok(Exit::Success)
+        Ok(())
     }
 }
 

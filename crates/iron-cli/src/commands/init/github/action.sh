@@ -1,0 +1,1 @@
+../../../../../../.github/actions/iron/action.sh
