@@ -137,11 +137,13 @@ impl Benchmark {
                 self.fail(Failure::Check, reason);
             }
         }
+        // Runs nearly always list their metrics alike, and then no index is needed.
+        let is_alike =
+            self.metrics.iter().map(|m| &m.name).eq(later.metrics.iter().map(|m| &m.name));
+        let names = self.metrics.iter().filter(|_| !is_alike).map(|known| known.name.clone());
+        let index: HashMap<String, usize> = names.zip(0..).collect();
         for (usual, metric) in later.metrics.into_iter().enumerate() {
-            // Runs nearly always list their metrics alike, which keeps wide rows linear.
-            let same_place = self.metrics.get(usual).filter(|known| known.name == metric.name);
-            let search = || self.metrics.iter().position(|known| known.name == metric.name);
-            match same_place.map(|_| usual).or_else(search) {
+            match if is_alike { Some(usual) } else { index.get(&metric.name).copied() } {
                 Some(position) => {
                     if let Err(caveat) = self.metrics[position].absorb(metric) {
                         caveat.add_to(&mut self.caveats);

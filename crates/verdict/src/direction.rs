@@ -27,10 +27,13 @@ const POLICY: &[(Better, &[&str])] = &[
 const NOT_A_QUALITY: &[&str] =
     &["_std", "_stddev", "_ms", "_s", "_time", "_loss", "_error", "_drop"];
 
-pub(crate) fn of(metric: &Metric) -> Option<Better> {
+/// Formats with one figure a row give it this name, and the row the telling one.
+const NAMELESS: &str = "value";
+
+pub(crate) fn of(metric: &Metric, benchmark: &str) -> Option<Better> {
     metric
         .better
-        .or_else(|| by_name(&metric.name))
+        .or_else(|| by_name(if metric.name == NAMELESS { benchmark } else { &metric.name }))
         .or_else(|| unit::better(metric.unit.as_deref()?))
 }
 

@@ -31,7 +31,7 @@ pub struct Options {
 impl Options {
     /// Which way is better: by these options, then the file, the metric's name, and its unit.
     pub fn direction(&self, metric: &Metric) -> Option<Better> {
-        self.direction_in(&[&metric.name], metric)
+        self.direction_in(&["", "", &metric.name], metric)
     }
 
     /// The relative change within which a single value of this metric has not moved.
@@ -44,9 +44,10 @@ impl Options {
         self.tolerance.or(own).unwrap_or(DEFAULT_TOLERANCE)
     }
 
-    pub(crate) fn direction_in(&self, names: &[&str], metric: &Metric) -> Option<Better> {
+    /// `names` are the benchmark's label and name, and the metric's name.
+    pub(crate) fn direction_in(&self, names: &[&str; 3], metric: &Metric) -> Option<Better> {
         match (self.higher_is_better.closest(names), self.lower_is_better.closest(names)) {
-            (None, None) => direction::of(metric),
+            (None, None) => direction::of(metric, names[1]),
             (higher, lower) if higher > lower => Some(Better::Higher),
             _ => Some(Better::Lower),
         }

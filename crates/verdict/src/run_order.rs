@@ -23,7 +23,7 @@ pub fn run_order_caveats(metric: &Metric) -> Vec<Caveat> {
     }
     let is_resolved = |a: f64, b: f64| (a - b).abs() > metric.resolution.unwrap_or(0.0);
     let name = &metric.name;
-    let cold = direction::of(metric).and_then(|better| cold_start(&runs, better));
+    let cold = direction::of(metric, "").and_then(|better| cold_start(&runs, better));
     let cold = cold.filter(|&(first, usual)| is_resolved(first, usual)).map(|(first, usual)| {
         let size = percent((first / usual - 1.0).abs());
         let message =

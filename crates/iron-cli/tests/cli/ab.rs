@@ -15,7 +15,7 @@ fn steady() -> Sandbox {
 }
 
 #[test]
-fn a_large_loss_is_settled_within_ten_pairs_and_saved_files_agree() {
+fn a_large_loss_is_settled_early_and_saved_files_agree() {
     let sandbox = steady();
     let args = [
         "ab",

@@ -71,6 +71,8 @@ impl Config {
     /// Reads the contents of an `iron.toml` whose folder is `root`.
     pub fn parse(bytes: &[u8], root: &Path) -> Result<Self, Error> {
         let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+        // The parser would keep a carriage return inside a command of several lines.
+        let text = text.replace("\r\n", "\n");
         let fault = |offset: Option<usize>, cause| Error::Config {
             path: root.join(Self::FILE_NAME),
             line: offset
@@ -101,7 +103,7 @@ impl Config {
                 workloads.push(workload);
             }
         }
-        Ok(Self { root: root.to_owned(), text: text.replace("\r\n", "\n"), file, workloads })
+        Ok(Self { root: root.to_owned(), text, file, workloads })
     }
 
     /// A project of one benchmark in `root`, whose command differs between the sides.
