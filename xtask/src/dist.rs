@@ -3,12 +3,12 @@
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use serde_json::Value;
 
+use crate::iron::{build, output};
 use crate::{Result, root};
 
 const DOCUMENTS: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
@@ -58,17 +58,6 @@ impl Args {
     }
 }
 
-/// Builds iron, and asks cargo where it went, since the target folder can be anywhere.
-fn build(profile: &str) -> Result<PathBuf> {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(root()).args(["build", "--locked", "--package", "iron-cli"]);
-    cargo.args(["--profile", profile, "--message-format", "json-render-diagnostics"]);
-    let executable = |line: &str| {
-        Some(PathBuf::from(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?))
-    };
-    Ok(output(&mut cargo)?.lines().find_map(executable).ok_or("cargo built no binary")?)
-}
-
 fn gather(iron: &Path, folder: &Path) -> Result {
     let completions = folder.join("completions");
     fs::create_dir_all(&completions)?;
@@ -81,12 +70,4 @@ fn gather(iron: &Path, folder: &Path) -> Result {
         fs::write(completions.join(name), script)?;
     }
     output(Command::new(iron).arg("man").arg(folder.join("man/man1"))).map(drop)
-}
-
-fn output(command: &mut Command) -> Result<String> {
-    let output = command.stderr(Stdio::inherit()).output()?;
-    if !output.status.success() {
-        return Err(format!("{command:?} ended with {}", output.status).into());
-    }
-    Ok(String::from_utf8(output.stdout)?)
 }

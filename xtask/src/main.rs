@@ -1,7 +1,11 @@
 //! Development tasks, run as `cargo xtask TASK`.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
+mod accuracy;
 mod dist;
+mod iron;
+mod overhead;
+mod peers;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -14,12 +18,21 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Debug, Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Accuracy(accuracy::Args),
     Dist(dist::Args),
+    Overhead(overhead::Args),
+    Peers(peers::Args),
+    #[command(hide = true)]
+    Spin(accuracy::Spin),
 }
 
 fn main() -> ExitCode {
     let done = match Task::parse() {
+        Task::Accuracy(args) => args.run(),
         Task::Dist(args) => args.run(),
+        Task::Overhead(args) => args.run(),
+        Task::Peers(args) => args.run(),
+        Task::Spin(args) => args.run(),
     };
     done.inspect_err(|error| eprintln!("error: {error}"))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

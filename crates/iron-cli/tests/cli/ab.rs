@@ -15,7 +15,7 @@ fn steady() -> Sandbox {
 }
 
 #[test]
-fn a_large_loss_is_settled_early_and_saved_files_agree() {
+fn a_large_loss_is_settled_within_ten_pairs_and_saved_files_agree() {
     let sandbox = steady();
     let args = [
         "ab",
@@ -33,7 +33,7 @@ fn a_large_loss_is_settled_early_and_saved_files_agree() {
         .says("pairs: 0 of 1 rows still open");
     let row = run.row("BenchmarkSort", "ns/op");
     assert_eq!((&row["verdict"], &row["basis"]), (&json!("regression"), &json!("paired")));
-    assert!(row["run_counts"][0].as_u64().unwrap() <= 14, "{row}");
+    assert!(row["run_counts"][0].as_u64().unwrap() <= 10, "{row}");
     assert!(row["probabilities"]["worse"].as_f64().unwrap() > 0.99);
     assert_eq!(run.json()["metrics"].as_array().unwrap().len(), 1);
     let again = sandbox.iron(&["diff", "pair/a.json", "pair/b.json", "--report=json"]);
@@ -57,7 +57,6 @@ fn each_pair_has_both_sides_and_runs_fixes_the_count() {
     let log = sandbox.take_log();
     assert_eq!(log.len(), 80);
     assert!(log.chunks(2).all(|pair| pair[0] != pair[1]));
-    // The coin falls one way forty times once in 500,000,000,000 runs.
     assert!(log.chunks(2).any(|pair| pair[0] != log[0]));
 }
 

@@ -9,6 +9,10 @@ use super::{Event, Job, Ledger, Measure, Plan, Progress, Side, Task};
 /// No budget cuts a benchmark to fewer runs than this.
 pub(super) const FEWEST_RUNS: usize = 3;
 
+/// This many first pairs are never all in one order, which would keep even a huge loss from being
+/// settled by then. That makes each other sequence of tosses likelier by only 1 in 511.
+const OPENING: usize = 10;
+
 pub(crate) struct Rounds<'a> {
     measure: &'a mut dyn Measure,
     pub(super) plan: &'a Plan,
@@ -30,6 +34,8 @@ pub(super) struct State {
     pub is_open: bool,
     /// All its runs together, warm-up aside.
     spent: Duration,
+    /// The first tosses of its coin, one a bit.
+    opening: u16,
 }
 
 impl State {
@@ -46,15 +52,20 @@ impl<'a> Rounds<'a> {
         plan: &'a Plan,
         budget: Option<Duration>,
     ) -> Self {
-        let fresh = State { runs: 0, is_open: true, spent: Duration::ZERO };
+        let mut coin = plan.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed);
+        let mut fresh = || {
+            let opening = coin.u16(1..(1 << OPENING) - 1);
+            State { runs: 0, is_open: true, spent: Duration::ZERO, opening }
+        };
+        let states = jobs.iter().map(|job| job.parts.iter().map(|_| fresh()).collect()).collect();
         Self {
             began: measure.now(),
             measure,
             plan,
             sides,
             budget,
-            coin: plan.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed),
-            states: jobs.iter().map(|job| vec![fresh; job.parts.len()]).collect(),
+            coin,
+            states,
             ledgers: jobs.into_iter().map(Ledger::new).collect(),
             done: 0,
             is_out_of_time: false,
@@ -195,8 +206,10 @@ impl<'a> Rounds<'a> {
         parts: &[usize],
         is_warmup: bool,
     ) -> Option<(char, [Vec<Benchmark>; 2])> {
+        let State { runs, opening, .. } = self.states[job][parts[0]];
+        let is_swapped =
+            if runs < OPENING && !is_warmup { opening >> runs & 1 == 1 } else { self.coin.bool() };
         let job = &self.ledgers[job].job;
-        let is_swapped = self.coin.bool();
         let order = if is_swapped { [Side::Candidate, Side::Baseline] } else { Side::BOTH };
         let mut runs = [Vec::new(), Vec::new()];
         for side in order.into_iter().filter(|side| self.sides.contains(side)) {

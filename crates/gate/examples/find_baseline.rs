@@ -1,0 +1,9 @@
+//! Finds a chip's baseline at the merge-base: `cargo run -p iron-gate --example find_baseline CHIP`.
+#![expect(clippy::print_stdout, reason = "it is a program")]
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let chip = std::env::args().nth(1).ok_or("give a chip's name")?;
+    let stored = iron_gate::find_baseline(".".as_ref(), &chip, None)?;
+    println!("{} results in {}", stored.envelope.results.len(), stored.description);
+    Ok(())
+}

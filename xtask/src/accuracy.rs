@@ -1,0 +1,135 @@
+//! How often iron is right about real processes whose difference is known.
+
+use std::hint::black_box;
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use iron_envelope::median;
+
+use crate::Result;
+use crate::iron::{Rows, build, quoted};
+
+const SLOWDOWNS: [u64; 4] = [0, 5, 10, 20];
+
+/// Long enough that starting the process is a small part of it.
+const RUN_TIME: Duration = Duration::from_millis(25);
+
+/// What most CI gates do: a ratio of medians against a fixed threshold.
+const THRESHOLD: f64 = 1.02;
+
+/// Score `iron ab` on real processes, beside a fixed 2% threshold
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// How many comparisons of each slowed program; unchanged code gets twice as many
+    #[arg(long, default_value_t = 15)]
+    trials: usize,
+}
+
+/// The program that is measured
+#[derive(Debug, clap::Args)]
+pub(crate) struct Spin {
+    steps: u64,
+}
+
+impl Spin {
+    pub(crate) fn run(self) -> Result {
+        spin(self.steps);
+        Ok(())
+    }
+}
+
+fn spin(steps: u64) {
+    (0..steps).fold(1_u64, |state, step| black_box(state.wrapping_mul(6364136223846793005) ^ step));
+}
+
+#[derive(Default)]
+struct Score {
+    failed: usize,
+    undecided: usize,
+    pairs: Vec<f64>,
+    failed_by_threshold: usize,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result {
+        let (iron, own) = (build("release")?, env::current_exe()?);
+        let timed = |_| {
+            let began = Instant::now();
+            spin(1_000_000);
+            began.elapsed()
+        };
+        let steps =
+            (1e6 * RUN_TIME.div_duration_f64((0..9).map(timed).min().unwrap_or(RUN_TIME))) as u64;
+        println!(
+            "| Machine | Extra work | iron fails | iron undecided | Median pairs | 2% threshold fails |"
+        );
+        println!("|---|--:|--:|--:|--:|--:|");
+        for (machine, has_neighbour) in [("as it is", false), ("busy neighbour", true)] {
+            for percent in SLOWDOWNS {
+                let trials = if percent == 0 { 2 * self.trials } else { self.trials };
+                let sizes = [steps, steps * (100 + percent) / 100];
+                let Score { failed, undecided, pairs, failed_by_threshold } =
+                    beside(has_neighbour, || score(&iron, &own, sizes, trials))?;
+                let pairs = median(&pairs).unwrap_or_default();
+                println!(
+                    "| {machine} | {percent}% | {failed}/{trials} | {undecided} | {pairs} | {failed_by_threshold}/{trials} |"
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+fn score(iron: &Path, program: &Path, sizes: [u64; 2], trials: usize) -> Result<Score> {
+    let (folder, mut score) = (tempfile::tempdir()?, Score::default());
+    let [old, new] = sizes.map(|steps| format!("{} spin {steps}", quoted(program)));
+    for _ in 0..trials {
+        let rows = Rows::of(iron, folder.path(), [&old, &new], &[])?;
+        let pairs = rows.figure("wall_time", "/run_counts/0")?;
+        score.failed += usize::from(rows.gate_fails());
+        score.undecided += usize::from(rows.is_undecided());
+        score.pairs.push(pairs);
+        // The threshold gets as many runs as iron took: all of one side, then all of the other.
+        let [old, new] = sizes.map(|steps| median_time(program, steps, pairs as usize));
+        score.failed_by_threshold += usize::from(new? / old? > THRESHOLD);
+    }
+    Ok(score)
+}
+
+fn median_time(program: &Path, steps: u64, runs: usize) -> Result<f64> {
+    let timed = |_| {
+        let began = Instant::now();
+        Command::new(program)
+            .args(["spin", &steps.to_string()])
+            .status()
+            .map(|_| began.elapsed().as_secs_f64())
+    };
+    Ok(median(&(0..runs).map(timed).collect::<std::io::Result<Vec<_>>>()?)
+        .ok_or("there were no runs")?)
+}
+
+/// Does the work, if asked while a thread for each core works and rests for up to a second by turns.
+fn beside<T>(has_neighbour: bool, work: impl FnOnce() -> T) -> T {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let is_done = &AtomicBool::new(false);
+    thread::scope(|scope| {
+        for seed in (0..cores as u64).filter(|_| has_neighbour) {
+            scope.spawn(move || {
+                let mut rng = fastrand::Rng::with_seed(seed);
+                while !is_done.load(Ordering::Relaxed) {
+                    let until = Instant::now() + Duration::from_millis(rng.u64(..1000));
+                    while Instant::now() < until {
+                        spin(10_000);
+                    }
+                    thread::sleep(Duration::from_millis(rng.u64(..1000)));
+                }
+            });
+        }
+        let done = work();
+        is_done.store(true, Ordering::Relaxed);
+        done
+    })
+}

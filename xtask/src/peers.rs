@@ -1,0 +1,92 @@
+//! `iron diff` beside the tools that do the same job, timed in alternation.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use crate::Result;
+use crate::iron::{Rows, build, is_on_path, quoted};
+
+const ENVELOPE: &str = include_str!("../../crates/ingest/tests/fixtures/inferencebench.json");
+
+/// Time `iron diff` beside benchstat and InferenceBench's `bench`, where they are on the PATH
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// How many pairs of runs each comparison gets
+    #[arg(long, default_value_t = 10)]
+    runs: usize,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result {
+        let (iron, folder) = (build("release")?, tempfile::tempdir()?);
+        let folder = folder.path();
+        for (name, benchmarks, seed) in
+            [("a", 10_000, 1), ("b", 10_000, 2), ("a10", 100_000, 3), ("b10", 100_000, 4)]
+        {
+            fs::write(folder.join(name), go_output(benchmarks, seed))?;
+        }
+        fs::write(folder.join("envelope.json"), ENVELOPE)?;
+        let diff = |inputs: &str| format!("{} diff {inputs}", quoted(&iron));
+
+        println!("| Input | Against | Its time | iron's | Times faster | Its memory | iron's |");
+        println!("|---|---|--:|--:|--:|--:|--:|");
+        for (input, peer, inputs) in [
+            ("Go, 10,000 × 10 lines", "benchstat", "a b"),
+            ("Go, 100,000 × 10 lines", "benchstat", "a10 b10"),
+            ("InferenceBench", "bench diff", "envelope.json envelope.json"),
+        ] {
+            if is_on_path(peer.split(' ').next().unwrap_or(peer)) {
+                self.row(
+                    &iron,
+                    folder,
+                    [input, peer],
+                    [&format!("{peer} {inputs}"), &diff(inputs)],
+                )?;
+            } else {
+                println!("| {input} | {peer} is not on the PATH | | | | | |");
+            }
+        }
+        self.row(
+            &iron,
+            folder,
+            ["Go, 10,000 × 10 lines", "iron on ten times as many"],
+            [&diff("a10 b10"), &diff("a b")],
+        )
+    }
+
+    fn row(
+        &self,
+        iron: &Path,
+        folder: &Path,
+        [input, peer]: [&str; 2],
+        commands: [&str; 2],
+    ) -> Result {
+        let rows = Rows::of(iron, folder, commands, &["--runs", &self.runs.to_string()])?;
+        let both = |metric| {
+            Result::Ok([rows.figure(metric, "/baseline")?, rows.figure(metric, "/candidate")?])
+        };
+        let [theirs, ours] = both("wall_time")?.map(|seconds| seconds * 1e3);
+        let [their_memory, our_memory] = both("max_rss")?.map(|bytes| bytes / 1e6);
+        let ratio = theirs / ours;
+        println!(
+            "| {input} | {peer} | {theirs:.0} ms | {ours:.1} ms | {ratio:.1} | {their_memory:.0} MB | {our_memory:.0} MB |"
+        );
+        Ok(())
+    }
+}
+
+/// Ten lines for each benchmark, which scatter by a few per cent. In a file with an even seed, one
+/// benchmark in fifty is a third slower.
+fn go_output(benchmarks: usize, seed: u64) -> String {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut text = "goos: linux\ngoarch: amd64\npkg: example.com/codec\n".to_owned();
+    for benchmark in 0..benchmarks {
+        let loss = if seed.is_multiple_of(2) && benchmark % 50 == 0 { 1.33 } else { 1.0 };
+        for _ in 0..10 {
+            let time = (100.0 + benchmark as f64) * loss * (0.98 + 0.04 * rng.f64());
+            _ = writeln!(text, "BenchmarkCodec/size={benchmark}-8 \t 1000000\t {time:.1} ns/op");
+        }
+    }
+    text
+}
