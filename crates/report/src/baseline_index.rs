@@ -1,6 +1,6 @@
 //! The part of `baselines/README.md` that lists each chip's baseline.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
 use iron_verdict::Findings;
 
@@ -19,28 +19,48 @@ const WORST_ROWS: usize = 3;
 /// the marked part, and every other chip's entry, stays as it is. A README that has no marked part
 /// gets one at its end.
 pub fn baseline_index(readme: &str, slug: &str, findings: &Findings) -> String {
-    let newline = if readme.contains("\r\n") { "\r\n" } else { "\n" };
-    let marked = readme.rmatch_indices(END).find_map(|(end, _)| {
-        let start = readme[..end].rfind(START)?;
-        Some((&readme[..start], &readme[start + START.len()..end], &readme[end + END.len()..]))
-    });
-    let appended = match readme.trim() {
-        "" => format!("# Baselines{newline}{newline}"),
-        _ if readme.ends_with('\n') => format!("{readme}{newline}"),
-        _ => format!("{readme}{newline}{newline}"),
+    let mut lines: Vec<&str> = readme.split_inclusive('\n').collect();
+    let part = marked_part(&lines);
+    let model = part.as_ref().map_or(readme, |part| lines[part.start - 1]);
+    let newline = if model.contains("\r\n") { "\r\n" } else { "\n" };
+    let entry = entry(slug, findings).replace('\n', newline);
+    let Some(part) = part else {
+        let before = match readme.trim() {
+            "" => format!("# Baselines{newline}{newline}"),
+            _ if readme.ends_with('\n') => format!("{readme}{newline}"),
+            _ => format!("{readme}{newline}{newline}"),
+        };
+        return format!("{before}{START}{newline}{entry}{END}{newline}");
     };
-    let (before, inside, after) = marked.unwrap_or((&appended, "", newline));
 
-    let mut entries: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    let mut chip = "";
-    for line in inside.lines().filter(|line| !line.trim().is_empty()) {
-        chip = chip_of(line).unwrap_or(chip);
-        entries.entry(chip).or_default().push(line);
+    let first = |is_wanted: &dyn Fn(&str) -> bool| {
+        part.clone().find(|&at| chip_of(lines[at]).is_some_and(is_wanted))
+    };
+    let place = first(&|chip| chip == slug).or(first(&|chip| chip > slug)).unwrap_or(part.end);
+    // An entry is a chip's line and those indented under it. A merge may have left two.
+    let mut is_stale = false;
+    for line in &mut lines[part] {
+        is_stale = chip_of(line) == Some(slug) || is_stale && line.starts_with("  ");
+        if is_stale {
+            *line = "";
+        }
     }
-    let entry = entry(slug, findings);
-    entries.insert(slug, entry.lines().collect());
-    let lines: Vec<&str> = entries.into_values().flatten().collect();
-    format!("{before}{START}{newline}{}{newline}{END}{after}", lines.join(newline))
+    lines.insert(place, &entry);
+    lines.concat()
+}
+
+/// The lines between the last two markers that make a pair. One that has lost its partner, or
+/// that a sentence mentions, marks nothing.
+fn marked_part(lines: &[&str]) -> Option<Range<usize>> {
+    let (mut start, mut part) = (None, None);
+    for (at, line) in lines.iter().enumerate() {
+        match line.trim_start_matches('\u{feff}').trim() {
+            START => start = Some(at + 1),
+            END => part = start.take().map(|start| start..at).or(part),
+            _ => {}
+        }
+    }
+    part
 }
 
 fn chip_of(line: &str) -> Option<&str> {
