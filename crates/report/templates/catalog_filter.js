@@ -1,3 +1,4 @@
+// @ts-check
 "use strict";
 
 // A browser lays out a table of many thousand rows too slowly to keep up with typing.

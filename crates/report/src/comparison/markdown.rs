@@ -1,13 +1,14 @@
 //! A comparison for a pull request, where the first line may be all that is read.
 
-use iron_envelope::CaveatKind;
+use iron_envelope::{Caveat, CaveatKind};
 use iron_verdict::{Basis, Comparison, DEFAULT_TOLERANCE, Row, Verdict};
 
 use super::{columns, summary};
+use crate::View;
 use crate::document::{Block, Cell, Column, Document, Table, Tone};
 use crate::number::whole;
 
-/// The parts of the report, in order. All but the first are folded.
+/// The parts of the report. All but the first are folded.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Section {
     Losses,
@@ -18,8 +19,7 @@ enum Section {
     Unchanged,
 }
 
-const SECTIONS: [(Section, &str); 6] = [
-    (Section::Losses, "Regressions and failures"),
+const FOLDED: [(Section, &str); 5] = [
     (Section::Undecided, "Inconclusive"),
     (Section::Gains, "Improvements"),
     (Section::WithinFloor, "Moved, but within the noise floor"),
@@ -27,8 +27,8 @@ const SECTIONS: [(Section, &str); 6] = [
     (Section::Unchanged, "Unchanged"),
 ];
 
-/// Beyond this many, a side's values are the samples of one process, or too many to read.
-const MOST_RUNS: usize = 100;
+/// Beyond this many, one side of one row would take a good part of a comment.
+const MOST_RUNS: usize = 200;
 
 fn section(row: &Row) -> Section {
     let has_moved = row.delta_rel.is_some_and(|delta| delta.abs() > DEFAULT_TOLERANCE);
@@ -44,28 +44,43 @@ fn section(row: &Row) -> Section {
     }
 }
 
-pub(super) fn document(comparison: &Comparison, rows: &[&Row]) -> Document {
+pub(super) fn document(comparison: &Comparison, rows: &[&Row], view: &View) -> Document {
+    let (losses, others): (Vec<&Row>, Vec<&Row>) =
+        rows.iter().partition(|row| section(row) == Section::Losses);
+    let runs_of_losses = runs(&losses, view);
     let mut document = Document::default();
     document.push(summary::headline(comparison));
     document.blocks.extend(summary::hot(comparison));
+    if !losses.is_empty() {
+        let table = Table { has_appendix: !runs_of_losses.rows.is_empty(), ..verdicts(&losses) };
+        let title = format!("Regressions and failures ({})", whole(losses.len()));
+        document.blocks.extend([Block::Heading(title), Block::Table(table)]);
+    }
     document.push(summary::circumstances(comparison));
     document.push(summary::warnings(comparison));
-    for (wanted, title) in SECTIONS {
+    document.push(fold("Every run of the regressions and failures", runs_of_losses));
+    for (wanted, title) in FOLDED {
         let rows: Vec<&Row> = rows.iter().copied().filter(|row| section(row) == wanted).collect();
-        let title = format!("{title} ({})", whole(rows.len()));
-        if wanted != Section::Losses {
-            document.push(Block::Fold(title, vec![verdicts(&rows)]));
-        } else if !rows.is_empty() {
-            document.blocks.extend([Block::Heading(title), verdicts(&rows)]);
-        }
+        document.push(fold(format!("{title} ({})", whole(rows.len())), verdicts(&rows)));
     }
     let differences = Block::Notes(Tone::Dim, summary::differences(comparison));
     document.push(Block::Fold("Other differences in context".into(), vec![differences]));
-    document.push(Block::Fold("Every run".into(), vec![runs(rows)]));
+    let title = if losses.is_empty() { "Every run" } else { "Every run of the other rows" };
+    document.push(fold(title, runs(&others, view)));
     document
 }
 
-fn verdicts(rows: &[&Row]) -> Block {
+fn fold(title: impl Into<String>, table: Table) -> Block {
+    Block::Fold(title.into(), vec![Block::Table(table)])
+}
+
+/// A row's caveats, less those that its kind of evidence says already.
+pub(super) fn news(row: &Row) -> impl Iterator<Item = &Caveat> {
+    let is_news = |kind| !matches!(kind, CaveatKind::SingleSample | CaveatKind::OneProcess);
+    row.caveats.iter().filter(move |caveat| is_news(caveat.kind))
+}
+
+fn verdicts(rows: &[&Row]) -> Table {
     let mut table = Table::new(columns::columns());
     for row in rows {
         let mut cells = columns::cells(row, &row.benchmark);
@@ -77,24 +92,22 @@ fn verdicts(rows: &[&Row]) -> Block {
         if row.basis == Some(Basis::Samples) {
             evidence.text = "one process".into();
         }
-        // The last column says these already.
-        let is_news = |kind| !matches!(kind, CaveatKind::SingleSample | CaveatKind::OneProcess);
-        let notes = row.caveats.iter().filter(|caveat| is_news(caveat.kind));
-        table.push(cells).extend(notes.map(|caveat| caveat.message.clone()));
+        table.push(cells).extend(news(row).map(|caveat| caveat.message.clone()));
     }
-    Block::Table(table)
+    table
 }
 
-fn runs(rows: &[&Row]) -> Block {
+fn runs(rows: &[&Row], view: &View) -> Table {
+    let most = if view.all { usize::MAX } else { MOST_RUNS };
     let names = ["benchmark", "metric"].map(Column::name);
     let mut table =
         Table::new(names.into_iter().chain(["baseline", "candidate"].map(Column::text)));
     for row in rows.iter().filter(|row| row.values.iter().any(|values| values.len() > 1)) {
         let scale = columns::scale(row);
         let list = |values: &Vec<f64>| {
-            let mut words: Vec<_> = values.iter().take(MOST_RUNS).map(|&v| scale.bare(v)).collect();
-            if values.len() > MOST_RUNS {
-                words.push(format!("and {} more", whole(values.len() - MOST_RUNS)));
+            let mut words: Vec<_> = values.iter().take(most).map(|&v| scale.bare(v)).collect();
+            if values.len() > most {
+                words.push(format!("and {} more", whole(values.len() - most)));
             }
             let unit = if values.is_empty() { "" } else { scale.unit() };
             Cell::from(format!("{} {unit}", words.join(" · ")).trim())
@@ -102,5 +115,5 @@ fn runs(rows: &[&Row]) -> Block {
         let names = [&row.benchmark, &row.name].map(Cell::from);
         table.push(names.into_iter().chain(row.values.iter().map(list)));
     }
-    Block::Table(table)
+    table
 }

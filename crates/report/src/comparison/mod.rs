@@ -21,7 +21,7 @@ pub fn comparison(comparison: &Comparison, view: &View) -> String {
             text::json(&chosen)
         }
         Format::Table => terminal::document(comparison, rows, view).to_terminal(view),
-        Format::Markdown => markdown::document(comparison, &rows).to_markdown(view),
+        Format::Markdown => markdown::document(comparison, &rows, view).to_markdown(view),
         Format::Html => html::page(comparison, &rows).finish(),
     }
 }

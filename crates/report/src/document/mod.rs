@@ -61,6 +61,8 @@ pub(crate) enum Tone {
 pub(crate) struct Table {
     pub columns: Vec<Column>,
     pub rows: Vec<Line>,
+    /// The next fold says more about its first rows, so a full comment keeps room for that too.
+    pub has_appendix: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -124,7 +126,7 @@ impl Block {
 
 impl Table {
     pub(crate) fn new(columns: impl IntoIterator<Item = Column>) -> Self {
-        Self { columns: columns.into_iter().collect(), rows: Vec::new() }
+        Self { columns: columns.into_iter().collect(), ..Self::default() }
     }
 
     /// Adds a row with one cell for each column, and gives its notes to be filled.

@@ -1,0 +1,186 @@
+//! A comparison as a page: a forest plot whose rows open to show their runs.
+
+mod forest;
+mod runs;
+
+use std::collections::BTreeMap;
+
+use askama::Template;
+use iron_verdict::{Basis, Comparison, Direction, Row, Verdict};
+
+use self::forest::{Axis, Estimate};
+use self::runs::Plot;
+use super::{columns, summary};
+use crate::document::{Block, Document, Page, Tone};
+use crate::labels;
+use crate::number::{BLANK, difference, percent, rough_percent, signed_percent, whole};
+use crate::text::plural;
+
+const STYLE: &str = include_str!("../../../templates/comparison.css");
+const SCRIPT: &str = include_str!("../../../templates/comparison.js");
+
+/// More open rows than this would push the rest of the forest plot out of sight.
+const MOST_OPEN: usize = 4;
+
+#[derive(Template)]
+#[template(path = "comparison.html")]
+struct Rows<'a> {
+    axis: &'a Axis,
+    verdicts: BTreeMap<Verdict, usize>,
+    variant: &'a str,
+    rows: &'a [&'a Row],
+}
+
+#[derive(Template)]
+#[template(path = "comparison_row.html")]
+struct Entry<'a> {
+    row: &'a Row,
+    label: &'a str,
+    is_open: bool,
+    estimate: Option<Estimate>,
+    plot: Option<Plot>,
+}
+
+pub(super) fn page(comparison: &Comparison, rows: &[&Row]) -> Page {
+    let headline = summary::headline(comparison);
+    let mut document = match &headline {
+        Block::Headline(_, text) => Document::new(format!("iron: {text}")),
+        _ => Document::new("iron"),
+    };
+    document.push(headline);
+    document.blocks.extend(summary::hot(comparison));
+    let variant = labels::shared_variant(comparison.metrics.iter().map(|row| &*row.benchmark));
+    let mut circumstances = summary::circumstances(comparison);
+    if let Block::Facts(facts) = &mut circumstances {
+        facts.extend(labels::fact(variant));
+    }
+    document.push(circumstances);
+    document.push(summary::warnings(comparison));
+    let differences = Block::Notes(Tone::Dim, summary::differences(comparison));
+    document.push(Block::Fold("Other differences in context".into(), vec![differences]));
+    let mut page = document.to_page();
+    if rows.is_empty() {
+        return page;
+    }
+    let mut verdicts = BTreeMap::new();
+    rows.iter().for_each(|row| *verdicts.entry(row.verdict).or_default() += 1);
+    let list = Rows { axis: &Axis::fitting(rows), verdicts, variant, rows };
+    list.render_into(&mut page.body).expect("a string takes any text");
+    Page { style: STYLE, script: SCRIPT, ..page }
+}
+
+impl Rows<'_> {
+    fn entry(&self, at: usize) -> Entry<'_> {
+        let row = self.rows[at];
+        // A failed row has nothing to plot, and its reason is inside.
+        let is_open =
+            self.rows.len() <= MOST_OPEN || at < MOST_OPEN && row.verdict == Verdict::Failed;
+        let label = labels::short(&row.benchmark, self.variant);
+        Entry { row, label, is_open, estimate: self.axis.estimate(row), plot: Plot::of(row) }
+    }
+}
+
+impl Entry<'_> {
+    fn value(&self, value: &Option<f64>) -> String {
+        columns::scale(self.row).show_or_blank(*value)
+    }
+
+    fn change(&self) -> String {
+        match (self.row.delta_rel, self.row.delta_abs) {
+            (Some(relative), _) => signed_percent(relative, 2),
+            (None, Some(absolute)) => difference(absolute, self.row.unit.as_deref()),
+            (None, None) => BLANK.to_owned(),
+        }
+    }
+
+    fn verdict(&self) -> String {
+        match self.row.verdict {
+            Verdict::NoChange => "≈ unchanged".to_owned(),
+            Verdict::Unknown => verdict_name(&Verdict::Unknown),
+            _ => columns::verdict(self.row),
+        }
+    }
+
+    /// What the verdict rests on, whether it counts, and whether there is more to read.
+    fn standing(&self) -> String {
+        let evidence = match self.row.basis {
+            Some(Basis::Samples) => "one process".to_owned(),
+            Some(Basis::Runs) => columns::evidence(self.row) + " runs",
+            _ => columns::evidence(self.row),
+        };
+        let is_excused = !self.row.gates && self.row.verdict <= Verdict::Inconclusive;
+        let caveats = match super::markdown::news(self.row).count() {
+            0 => String::new(),
+            count => plural(count, "note"),
+        };
+        let parts = [evidence.as_str(), if is_excused { "not gating" } else { "" }, &caveats];
+        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(", ")
+    }
+
+    /// The loss that the script sorts by. It is finite, so that two can be subtracted.
+    fn loss(&self) -> String {
+        format!("{:.6}", self.row.severity().clamp(-1e3, 1e3))
+    }
+
+    /// The caveats and the figures behind the verdict.
+    fn particulars(&self) -> String {
+        let row = self.row;
+        let odds = row.probabilities.map(|odds| {
+            let [worse, same, better] = [odds.worse, odds.equivalent, odds.better].map(chance);
+            format!("worse {worse} · within the band {same} · better {better}")
+        });
+        let direction = match row.direction {
+            Direction::Lower => "lower",
+            Direction::Higher => "higher",
+            Direction::Unknown => "not known",
+        };
+        let interval = |edges: [f64; 2]| edges.map(|edge| signed_percent(edge, 1)).join(" … ");
+        let facts = [
+            ("better is", row.basis.map(|_| direction.to_owned())),
+            ("difference", row.delta_abs.map(|delta| difference(delta, row.unit.as_deref()))),
+            ("90% interval", row.interval.map(interval)),
+            ("band", row.band.map(|band| format!("±{}", rough_percent(band)))),
+            ("noise floor", row.noise_floor.map(rough_percent)),
+            ("probability", odds),
+            ("could detect", row.detectable.map(rough_percent)),
+        ];
+        let facts = facts.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        let caveats = row.caveats.iter().map(|caveat| caveat.message.clone());
+        let blocks =
+            vec![Block::Notes(Tone::Warn, caveats.collect()), Block::Facts(facts.collect())];
+        Document { blocks, ..Document::default() }.to_page().body
+    }
+
+    /// Each side's values as text, for whoever cannot see the plot or wants the figures.
+    fn listings(&self) -> Vec<(String, String)> {
+        let scale = columns::scale(self.row);
+        let listing = |side: usize| {
+            let values = Vec::from_iter(self.row.values[side].iter().map(|&v| scale.bare(v)));
+            let title = format!("{}, {}", runs::SIDES[side], runs::describe(self.row, side));
+            (!values.is_empty())
+                .then(|| (title, format!("{} {}", values.join(" · "), scale.unit())))
+        };
+        (0..2).filter_map(listing).collect()
+    }
+}
+
+/// Rounding must not turn a likelihood into a certainty.
+fn chance(probability: f64) -> String {
+    match probability {
+        ..0.001 => "<0.1%".to_owned(),
+        0.999.. => ">99.9%".to_owned(),
+        _ => percent(probability, 1),
+    }
+}
+
+fn verdict_name(verdict: &Verdict) -> String {
+    match verdict {
+        Verdict::NoChange => "unchanged".to_owned(),
+        Verdict::Unknown => "no verdict".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+fn count(count: &usize) -> String {
+    whole(*count)
+}
