@@ -1,0 +1,8 @@
+//! The reports, through the public interface.
+
+mod baseline_index;
+mod escaping;
+mod fixtures;
+mod html;
+mod markdown;
+mod size;
