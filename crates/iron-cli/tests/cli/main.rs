@@ -12,6 +12,7 @@ mod confirm;
 mod diff;
 mod figures;
 mod fixture;
+mod html;
 mod init;
 mod machine;
 mod processes;
