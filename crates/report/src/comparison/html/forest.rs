@@ -21,7 +21,7 @@ const REACHES: [(f64, f64); 8] = [
 
 /// On an axis of many more bands than this, the narrowest would be too thin to see, so larger
 /// changes are clipped instead.
-const MOST_BANDS: f64 = 28.0;
+const MOST_BANDS: f64 = 14.0;
 
 /// A band this thin, such as a count's, is no reason to clip.
 const HAIRLINE: f64 = 0.015;
