@@ -169,15 +169,17 @@ pub(super) fn conclude(
     Ok(exit.max(if_base_fails))
 }
 
-/// A file that cannot be written is an error, but must not cost the report.
+/// A file that cannot be written is an error, but must cost neither the report nor the runs.
 fn save(capture: &Envelope, path: Option<&Path>) -> Exit {
-    match path.map(|path| capture.save(path).map(|()| path)) {
-        Some(Ok(path)) => ui::note(format!("saved {}", path.display())),
-        Some(Err(error)) => {
-            Error::from(error).print();
-            return Exit::Error;
-        }
-        None => {}
+    let Some(path) = path else { return Exit::Success };
+    let Err(error) = capture.save(path) else {
+        ui::note(format!("saved {}", path.display()));
+        return Exit::Success;
+    };
+    Error::from(error).print();
+    let spare = iron_gate::snapshot_path(&environment::cache(), capture);
+    if let Some(spare) = spare.ok().filter(|spare| capture.save(spare).is_ok()) {
+        ui::hint(format!("the runs are in {} instead", spare.display()));
     }
-    Exit::Success
+    Exit::Error
 }

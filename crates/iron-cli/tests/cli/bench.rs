@@ -39,6 +39,18 @@ fn a_failure_shows_the_end_of_its_output_and_the_others_are_saved() {
 }
 
 #[test]
+fn runs_that_cannot_be_saved_where_asked_are_not_lost() {
+    let run = project().iron(&["bench", "--json", "times/out.json"]).exits(2);
+    run.reports("BenchmarkEncode").says("cannot write times/out.json").says("the runs are in");
+}
+
+#[test]
+fn a_command_that_cannot_start_says_why() {
+    Sandbox::with_bench("command = './app'").measure(1).0.reports("./app: No such file");
+    Sandbox::with_bench("command = 'true'\ncwd = 'absent'").measure(1).0.reports("folder that it");
+}
+
+#[test]
 fn a_build_that_fails_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.write("iron.toml", format!("build = 'echo no such header; exit 1'\n{CONFIG}"));

@@ -34,7 +34,12 @@ impl Figure {
     }
 }
 
-/// Some kernels account for processor time only in ticks this long.
+const CPU_TIME: &str = "cpu_time";
+
+/// Less processor time than this is the kernel's own work in starting and ending a process.
+const MILLISECOND: f64 = 0.001;
+
+/// Some kernels account for processor time only in whole ticks, which are this long at most.
 const CLOCK_TICK: f64 = 0.01;
 
 /// Peak memory moves by this much with the layout of the address space alone.
@@ -44,7 +49,7 @@ const MEBIBYTE: f64 = (1 << 20) as f64;
 /// only the bytes of calls are counts.
 const FIGURES: [Figure; 11] = [
     Figure::new("wall_time", Some("s"), |u| Some(u.wall.as_secs_f64())).judged(None),
-    Figure::new("cpu_time", Some("s"), |u| Some(u.cpu?.as_secs_f64())).judged(Some(CLOCK_TICK)),
+    Figure::new(CPU_TIME, Some("s"), |u| Some(u.cpu?.as_secs_f64())).judged(Some(MILLISECOND)),
     Figure::new("max_rss", Some("B"), |u| Some(u.max_rss? as f64)).judged(Some(MEBIBYTE)),
     Figure::new("read_bytes", Some("B"), |u| Some(u.io[0]? as f64)).count(),
     Figure::new("written_bytes", Some("B"), |u| Some(u.io[1]? as f64)).count(),
@@ -70,6 +75,9 @@ pub(super) fn metrics(usage: &Usage) -> impl Iterator<Item = Metric> {
         metric.unit = figure.unit.map(String::from);
         (metric.better, metric.kind) = (Some(Better::Lower), figure.kind);
         (metric.info, metric.resolution) = (!figure.is_judged, figure.resolution);
+        if figure.name == CPU_TIME && usage.cpu?.subsec_micros().is_multiple_of(1000) {
+            metric.resolution = Some(CLOCK_TICK);
+        }
         Some(metric)
     })
 }

@@ -79,7 +79,7 @@ pub(crate) enum Ending {
     Exit(i32),
     #[cfg_attr(not(unix), expect(dead_code))]
     Signal(i32),
-    NotStarted(io::Error),
+    NotStarted(String),
     TimedOut(Duration),
     /// It put out more than can be kept.
     Flooded,
@@ -124,7 +124,15 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
-    pub(crate) fn not_started(cause: io::Error) -> Self {
+    fn not_started(launch: &Launch<'_>, cause: &io::Error) -> Self {
+        // The reason is saved, so it must not hold the user's home.
+        let program = Path::new(&launch.words[0]);
+        let name =
+            program.file_name().filter(|_| program.is_absolute()).unwrap_or(program.as_os_str());
+        let cause = match launch.folder.is_dir() {
+            true => format!("{}: {cause}", name.display()),
+            false => "the folder that it is to run in does not exist".into(),
+        };
         let [stdout, stderr] = [false; 2].map(Stream::new);
         Self { ending: Ending::NotStarted(cause), usage: Usage::default(), stdout, stderr }
     }

@@ -17,7 +17,7 @@ impl Launcher {
     }
 
     pub(crate) fn run(&mut self, launch: &Launch<'_>, stop: &dyn Fn() -> bool) -> Outcome {
-        run(launch, stop).unwrap_or_else(Outcome::not_started)
+        run(launch, stop).unwrap_or_else(|cause| Outcome::not_started(launch, &cause))
     }
 }
 

@@ -70,7 +70,7 @@ impl Launcher {
 
     /// Runs a program to its end, or until `stop` says so.
     pub(crate) fn run(&mut self, launch: &Launch<'_>, stop: &dyn Fn() -> bool) -> Outcome {
-        self.try_run(launch, stop).unwrap_or_else(Outcome::not_started)
+        self.try_run(launch, stop).unwrap_or_else(|cause| Outcome::not_started(launch, &cause))
     }
 
     fn try_run(&mut self, launch: &Launch<'_>, stop: &dyn Fn() -> bool) -> io::Result<Outcome> {
