@@ -5,7 +5,8 @@ use iron_envelope::{Benchmark, Caveat, Envelope, context};
 use serde::{Deserialize, Serialize};
 
 use crate::details::CONTEXT_KEYS;
-use crate::{CATALOG_VERSION, Conflict, Details, Error, identity};
+use crate::row::sort_and_dedup;
+use crate::{CATALOG_VERSION, Conflict, Details, Error, Field, identity};
 
 /// One result as one person sent it: the content of one file of a catalog.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -34,40 +35,74 @@ pub struct Intake {
     pub left_out: Vec<String>,
     /// The details that were not used, because the file says otherwise.
     pub conflicts: Vec<Conflict>,
+    /// The fields of which the file states several values, and not which result has which.
+    pub mixed: Vec<Field>,
 }
 
 impl Intake {
     /// Splits a file into submissions. `signer` is the key of its verified signature, and
     /// `details` fill in what it lacks.
     pub fn new(file: &Envelope, signer: Option<&str>, details: &Details) -> Result<Self, Error> {
-        let mut submitted = Details::stated_in(file);
-        submitted.check_lengths()?;
         details.check_lengths()?;
-        let conflicts = submitted.fill_from(details);
-        let mut context = file.context.clone();
-        context.retain(|key, _| {
-            key != context::ENGINE_VERSION && CONTEXT_KEYS.iter().all(|(taken, _)| taken != key)
-        });
-
         let (measured, unusable): (Vec<_>, Vec<_>) = file.results.iter().partition(is_measurement);
         if measured.is_empty() {
             return Err(Error::NoMeasurement);
         }
-        let submission = |result: &Benchmark| Submission {
-            catalog_version: CATALOG_VERSION,
-            id: identity::id(file, result),
-            signer: signer.map(str::to_owned),
-            submitted: submitted.clone(),
-            context: context.clone(),
-            caveats: file.caveats.clone(),
-            result: result.clone(),
-        };
-        Ok(Self {
-            submissions: measured.into_iter().map(submission).collect(),
-            left_out: unusable.into_iter().map(Benchmark::label).collect(),
-            conflicts,
-        })
+        let left_out = unusable.into_iter().map(Benchmark::label).collect();
+        let mut intake =
+            Self { submissions: Vec::new(), left_out, conflicts: Vec::new(), mixed: Vec::new() };
+        let mut header = Envelope::new(Vec::new());
+        (header.device, header.timestamp) = (file.device.clone(), file.timestamp);
+
+        for result in measured {
+            header.context.clone_from(&file.context);
+            let mixed = narrow(&mut header.context, result);
+            let mut submitted = Details::stated_in(&header);
+            submitted.check_lengths()?;
+            intake.conflicts.extend(submitted.fill_from(details));
+            let mut context = file.context.clone();
+            context.retain(|key, _| {
+                let is_detail = key == context::ENGINE_VERSION
+                    || CONTEXT_KEYS.iter().any(|(taken, _)| taken == key);
+                !is_detail || !header.context.contains_key(key)
+            });
+            intake.mixed.extend(mixed);
+            intake.submissions.push(Submission {
+                catalog_version: CATALOG_VERSION,
+                id: identity::id(&header, result),
+                signer: signer.map(str::to_owned),
+                submitted,
+                context,
+                caveats: file.caveats.clone(),
+                result: result.clone(),
+            });
+        }
+        sort_and_dedup(&mut intake.conflicts);
+        sort_and_dedup(&mut intake.mixed);
+        Ok(intake)
     }
+}
+
+/// A file of several models or builds lists them all, as `a, b`. This keeps the one that a result's
+/// name states, as llama-bench's do. Any other list is removed, and its field returned.
+fn narrow(context: &mut BTreeMap<String, String>, result: &Benchmark) -> Vec<Field> {
+    let name = format!(" {} ", result.name);
+    let mut mixed = Vec::new();
+    for (key, field) in [
+        (context::MODEL_ID, Field::Model),
+        (context::QUANTIZATION_FORMAT, Field::Quantization),
+        (context::MODEL_BUILD, Field::ModelBuild),
+        (context::ENGINE_NAME, Field::Runtime),
+        (context::ENGINE_VERSION, Field::Runtime),
+    ] {
+        let Some(list) = context.get(key).filter(|value| value.contains(", ")) else { continue };
+        let named = list.split(", ").filter(|item| name.contains(&format!(" {item} ")));
+        match named.max_by_key(|item| item.len()).map(str::to_owned) {
+            Some(item) => _ = context.insert(key.into(), item),
+            None => mixed.extend(context.remove(key).map(|_| field)),
+        }
+    }
+    mixed
 }
 
 fn is_measurement(result: &&Benchmark) -> bool {

@@ -46,7 +46,7 @@ impl Version {
             rest = rest.strip_prefix(word).unwrap_or(rest).trim_start_matches([' ', ':']);
         }
         // A commit or a local tag may follow: `3421 (69c487f)`, `0.6.4+cu124`.
-        let core = rest.split(['+', '(', ',']).next().unwrap_or(rest).trim_end();
+        let core = rest.split(['+', '(']).next().unwrap_or(rest).trim_end();
         if !is_commit(core) {
             if let Some(build) = build_number(core, runtime == Some("llama.cpp")) {
                 // llama.cpp counts commits, and finds 0 in an archive and 1 in a shallow clone.

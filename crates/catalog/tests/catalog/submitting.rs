@@ -72,6 +72,21 @@ fn a_name_completes_a_toolkits_bare_number() {
 }
 
 #[test]
+fn a_file_of_several_models_and_builds_gives_each_row_only_its_own() {
+    let mut mixed = Report { details: Details::default(), ..report("", "", 100.0) }
+        .stating("model_id", "llama 7B, qwen 3B")
+        .stating("quantization_format", "Q4_0, Q8_0")
+        .stating("engine_name", "llama.cpp")
+        .stating("engine_version", "b4461, b6865");
+    mixed.file.results[0].name = "qwen 3B Q4_0 pp512".into();
+    assert_eq!(mixed.intake().mixed, [Field::Runtime]);
+    let row = first(&[mixed]);
+    let known = [Field::Model, Field::Quantization, Field::Runtime].map(|f| row.known(f).unwrap());
+    assert_eq!((known, &*row.configuration.workload), (["qwen-3b", "q4_0", "llama.cpp"], "pp512"));
+    assert_eq!(row.context["engine_version"], "b4461, b6865");
+}
+
+#[test]
 fn the_count_of_gpus_is_part_of_the_hardware() {
     for (count, device) in [("1", "rtx 4090"), ("8", "8x rtx 4090")] {
         let row = first(&[report("ada", "0.6.4", 100.0).stating("gpu_count", count)]);

@@ -65,7 +65,7 @@ pub(super) fn choose(
         );
     }
     if names.is_empty() {
-        names = defaults(&by_name, options, warnings);
+        names = defaults(&by_name, results.len(), options, warnings);
     }
     if names.is_empty() {
         return Err(Error::NoDefault { known: known() });
@@ -78,6 +78,7 @@ pub(super) fn choose(
 /// For each role, the metric that most runs have. One that few have would unrank all the others.
 fn defaults<'a>(
     by_name: &BTreeMap<&'a str, Vec<&Metric>>,
+    runs: usize,
     options: &Options,
     warnings: &mut Vec<Caveat>,
 ) -> Vec<&'a str> {
@@ -99,7 +100,7 @@ fn defaults<'a>(
     let (common, rare): (Vec<_>, Vec<_>) =
         found.into_iter().partition(|&(_, count)| 2 * count >= most && count >= most.min(2));
     warnings.extend(rare.into_iter().map(|(name, count)| {
-        let message = format!("{name} is left out, as it is in only {count} of {most} runs");
+        let message = format!("{name} is left out, as it is in only {count} of {runs} runs");
         Caveat::new(CaveatKind::Incomplete, message)
     }));
     common.into_iter().map(|(name, _)| name).collect()

@@ -113,6 +113,11 @@ impl Args {
             let (about, kept, ignored) = (&conflict.about, &conflict.kept, &conflict.ignored);
             ui::warn(format!("{name} gives the {about} as `{kept}`, so `{ignored}` was not used"));
         }
+        if !intake.mixed.is_empty() {
+            let fields = Vec::from_iter(intake.mixed.iter().map(Field::to_string)).join(", ");
+            ui::warn(format!("{name} has several values for these, so none was used: {fields}"));
+            ui::hint("submit one file for each model and each version of the runtime");
+        }
         for label in &intake.left_out {
             ui::warn(format!("{name}: `{label}` failed or has no number, and was left out"));
         }
