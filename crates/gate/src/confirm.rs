@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use iron_envelope::{Caveat, CaveatKind, Envelope};
 use iron_runner::{Focus, Progress};
-use iron_verdict::{Basis, Comparison, Direction, Gate, Row, Verdict, compare};
+use iron_verdict::{Basis, Comparison, Direction, Row, Verdict, compare};
 
 use crate::against::SAME_CODE;
 use crate::error::short;
@@ -54,9 +54,8 @@ impl Project<'_> {
         let mut confirmed = match self.live(&commit, &description, &focus, progress) {
             Err(error @ Error::Base { .. }) => {
                 outcome.leave_unconfirmed("the base cannot be built");
-                if outcome.comparison.gate == Gate::Pass {
-                    outcome.comparison.gate = Gate::Undecided;
-                }
+                outcome.comparison.base_failed = true;
+                outcome.comparison.conclude();
                 return Ok(Outcome { base_error: Some(error), ..outcome });
             }
             Err(Error::Run(iron_runner::Error::Interrupted)) => {

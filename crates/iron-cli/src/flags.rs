@@ -199,6 +199,10 @@ impl Outcome {
                 Fatal::New => Verdict::New,
             })
         };
+        if self.strict && comparison.base_failed {
+            Error::new("the base did not build or run, so this is no pass").print();
+            return Ok(Exit::Error);
+        }
         let has_failed = self.strict && comparison.gate == Gate::Fail;
         if self.strict && !has_failed && !comparison.has_common_rows() && comparison.shard.is_none()
         {

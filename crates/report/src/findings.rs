@@ -11,7 +11,7 @@ use crate::{Format, View, labels, source};
 /// A table of more rows than this, ranked against references, shows only its two ends.
 const LONG_TABLE: usize = 30;
 
-/// How many rows each end has.
+/// How many rows each end has. The worst end grows to take the rows at under half the reference.
 const END_ROWS: usize = 10;
 
 /// The samples that a tool kept of thousands of processes would bury the table.
@@ -78,10 +78,13 @@ fn groups<'a>(
     let ranked = rest.iter().take_while(|row| row.percent_of_reference.is_some()).count();
     let mut hidden = 0;
     if ranked > LONG_TABLE && !shows_all {
-        groups.push(("Worst against the reference", rest[..END_ROWS].to_vec()));
+        let is_bad = |row: &&&Figure| row.percent_of_reference.is_some_and(|share| share < 50.0);
+        let worst = rest.iter().take_while(is_bad).count().clamp(END_ROWS, LONG_TABLE);
+        let worst = worst.min(ranked - END_ROWS);
+        groups.push(("Worst against the reference", rest[..worst].to_vec()));
         let best = rest[ranked - END_ROWS..ranked].iter().rev().copied();
         groups.push(("Best against the reference", best.collect()));
-        hidden = rest.len() - 2 * END_ROWS;
+        hidden = rest.len() - worst - END_ROWS;
     } else {
         groups.push(("Other rows", rest));
     }

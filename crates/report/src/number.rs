@@ -28,7 +28,9 @@ impl<'a> Scale<'a> {
             is_whole &= value.fract() == 0.0;
             least = if value == 0.0 { least } else { least.min(value.abs()) };
         }
-        let own = Self { unit: unit.unwrap_or(""), factor: 1.0, is_whole };
+        // Every figure is for one operation, and a scaled one would not say so either.
+        let unit = unit.map_or("", |unit| unit.trim_end_matches("/op").trim_end_matches("/iter"));
+        let own = Self { unit, factor: 1.0, is_whole };
         if own.unit.is_empty() || least.is_infinite() || (1.0..1e3).contains(&least) {
             return own;
         }
@@ -154,12 +156,12 @@ mod tests {
         for (value, unit, shown) in [
             (0.0123, "s", "12.30 ms"),
             (1500.0, "ns/op", "1.50 µs"),
-            (999.0, "ns/op", "999 ns/op"),
+            (999.0, "ns/op", "999 ns"),
             (0.25, "ns", "0.2500 ns"),
             (3145728.0, "B", "3.00 MiB"),
             (2500.5, "MB/s", "2.50 GB/s"),
             (12345.0, "tok/s", "12,345 tok/s"),
-            (0.0, "B/op", "0 B/op"),
+            (0.0, "B/op", "0 B"),
         ] {
             assert_eq!(quantity(value, Some(unit)), shown);
         }

@@ -48,6 +48,7 @@ fn compare_at(look: Look, envelopes: [&Envelope; 2], options: &Options) -> Compa
         baseline_source: baseline.into(),
         candidate_source: candidate.into(),
         shard: candidate.shard,
+        base_failed: false,
         context_match: context::matching(envelopes),
         context_differences,
         reference_floor,

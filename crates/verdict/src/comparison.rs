@@ -26,6 +26,9 @@ pub struct Comparison {
     /// Which part of a split suite this is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// The baseline was to be measured live, and did not build or run. That is never a pass.
+    #[serde(default)]
+    pub base_failed: bool,
     /// Whether the two sides measured the same thing on the same hardware.
     pub context_match: ContextMatch,
     /// Every fact of the context in which the sides differ.
@@ -46,7 +49,7 @@ pub enum Gate {
     Pass,
     /// A row that gates regressed or failed.
     Fail,
-    /// Nothing failed, but a row that gates is inconclusive.
+    /// Nothing failed, but a row that gates is inconclusive, or the base did not run.
     Undecided,
 }
 
@@ -110,7 +113,7 @@ impl Comparison {
         });
         self.gate = if self.gates_on(Verdict::Regression) || self.gates_on(Verdict::Failed) {
             Gate::Fail
-        } else if self.gates_on(Verdict::Inconclusive) {
+        } else if self.gates_on(Verdict::Inconclusive) || self.base_failed {
             Gate::Undecided
         } else {
             Gate::Pass
@@ -138,6 +141,7 @@ impl Comparison {
                 let message = format!("the shards ran on different chips: {one} and {other}");
                 whole.warn(CaveatKind::Context, message);
             }
+            whole.base_failed |= part.base_failed;
             whole.metrics.append(&mut part.metrics);
             whole.context_differences.append(&mut part.context_differences);
             part.warnings.into_iter().for_each(|warning| warning.add_to(&mut whole.warnings));

@@ -22,7 +22,10 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
     if comparison.gate == Gate::Undecided {
         let open =
             comparison.metrics.iter().filter(|r| r.gates && r.verdict == Verdict::Inconclusive);
-        let text = format!("{} undecided", plural(open.count(), "row"));
+        let text = match open.count() {
+            0 => "Undecided, as the base did not run".into(),
+            count => format!("{} undecided", plural(count, "row")),
+        };
         document.push(Block::Text(Tone::Warn, text));
     }
     let floors = comparison.warnings.iter().filter(|warning| is_floor(warning.kind));

@@ -180,8 +180,10 @@ impl<T: Into<String>> From<T> for Cell {
     }
 }
 
-/// A note's sentence, and the lines of output that follow it.
+/// A note's sentence, and the lines of output that it announces with a colon. Any other line break
+/// is part of a user's value.
 fn split_note(note: &str) -> (&str, std::str::Lines<'_>) {
-    let mut lines = note.lines();
-    (lines.next().unwrap_or(""), lines)
+    let announced = note.split_once('\n').filter(|(sentence, _)| sentence.ends_with(':'));
+    let (sentence, output) = announced.unwrap_or((note, ""));
+    (sentence, output.lines())
 }

@@ -19,6 +19,9 @@ const GAP: usize = 2;
 /// Details leave the table before a column wraps more narrowly than this.
 const COMFORTABLE: usize = 28;
 
+/// The name gets a line of its own before it wraps more narrowly than this.
+const CRAMPED: usize = 20;
+
 /// A column is never wrapped more narrowly than this.
 const NARROWEST: usize = 8;
 
@@ -96,7 +99,7 @@ impl Screen<'_> {
     }
 
     fn table(&mut self, table: &Table) {
-        let Layout { shown, moved } = Layout::fit(table, self.view.width);
+        let Layout { shown, moved, lifted } = Layout::fit(table, self.view.width);
         let has_header = table.columns.iter().any(|column| !column.title.is_empty());
         let mut builder = Builder::with_capacity(table.rows.len() + 1, shown.len());
         let mut heights = Vec::with_capacity(table.rows.len() + 1);
@@ -131,7 +134,13 @@ impl Screen<'_> {
         let grid = grid.to_string();
         let mut lines = grid.lines();
         let rows = has_header.then_some(None).into_iter().chain(table.rows.iter().map(Some));
+        let mut last_name = "";
         for (row, height) in rows.zip(heights) {
+            if let Some((row, at)) = row.zip(lifted)
+                && std::mem::replace(&mut last_name, &row.cells[at].text) != last_name
+            {
+                self.paragraph(Style::new().bold(), "", last_name);
+            }
             lines.by_ref().take(height).for_each(|line| self.out.extend([line.trim_end(), "\n"]));
             let Some(row) = row else { continue };
             let details: Vec<String> = (moved.iter())
@@ -148,7 +157,10 @@ impl Screen<'_> {
 /// Which columns of a table stay in it, and how wide each may be.
 struct Layout {
     shown: Vec<(usize, usize)>,
+    /// Those that go on a line under each row.
     moved: Vec<usize>,
+    /// The one that goes on a line above it.
+    lifted: Option<usize>,
 }
 
 impl Layout {
@@ -159,7 +171,7 @@ impl Layout {
             (at, widths.max().unwrap_or(0))
         };
         let mut shown: Vec<_> = table.used_columns().into_iter().map(natural).collect();
-        let Some(room) = room else { return Self { shown, moved: Vec::new() } };
+        let Some(room) = room else { return Self { shown, moved: Vec::new(), lifted: None } };
         let capped = |(at, width): (usize, usize), cap: usize| match table.columns[at].kind {
             ColumnKind::Name | ColumnKind::Text => width.min(cap),
             ColumnKind::Word | ColumnKind::Number => width,
@@ -172,9 +184,12 @@ impl Layout {
             let details = shown.extract_if(.., |&mut (at, _)| table.columns[at].is_detail);
             moved.extend(details.map(|(at, _)| at));
         }
+        let is_name = |&(at, _): &(usize, usize)| table.columns[at].kind == ColumnKind::Name;
+        let is_cramped = shown.first().is_some_and(is_name) && !fits(&shown, CRAMPED);
+        let lifted = (is_cramped && shown.len() > 1).then(|| shown.remove(0).0);
         let cap = (NARROWEST..=room).rev().find(|&cap| fits(&shown, cap)).unwrap_or(NARROWEST);
         shown.iter_mut().for_each(|column| column.1 = capped(*column, cap));
-        Self { shown, moved }
+        Self { shown, moved, lifted }
     }
 }
 

@@ -38,7 +38,7 @@ fn comparison_of(text: &str) -> Comparison {
     let [old, new] = [100.0, 200.0].map(|centre| capture_of(text, centre));
     let mut comparison = iron_verdict::compare(&old, &new, &Options::default());
     // After a line break, a caveat is a program's output.
-    let caveat = Caveat::new(CaveatKind::Other, text.replace('\n', "\u{b}"));
+    let caveat = Caveat::new(CaveatKind::Other, text.replace(":\n", ":"));
     comparison.baseline_path = text.into();
     comparison.metrics[0].caveats = vec![caveat.clone()];
     comparison.warnings = vec![caveat];

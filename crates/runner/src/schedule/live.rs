@@ -54,7 +54,8 @@ impl Live {
                 row.verdict = Verdict::Inconclusive;
             }
         }
-        if self.baseline_failure().is_some() {
+        comparison.base_failed = self.baseline_failure().is_some();
+        if comparison.base_failed {
             comparison.warn(CaveatKind::Failure, "the baseline did not run, so this is no pass");
         }
         comparison.conclude();
