@@ -4,7 +4,7 @@ use iron_envelope::{Metric, Values, median};
 
 use super::posterior::TAIL;
 use super::{Assessment, Band, MOST_RUNS, Posterior, Remedy, Scale, Shift, Tables};
-use super::{enough_runs, paired, variance};
+use super::{enough_runs, mean, paired, variance};
 
 /// The chance of a false alarm that a whole suite is allowed.
 const SUITE_ALPHA: f64 = 0.05;
@@ -55,6 +55,12 @@ impl Side {
         }
     }
 
+    /// The centre that goes with a pooled variance. The median of a few runs can jump between two
+    /// modes, by more than that variance allows for.
+    fn mean(&self) -> f64 {
+        if self.sorted.is_empty() { self.centre } else { mean(&self.sorted) }
+    }
+
     /// The variance of the median's bootstrap distribution, which has a closed form.
     fn bootstrap_variance(&self, tables: &mut Tables) -> f64 {
         let weights = tables.median_weights(self.sorted.len());
@@ -78,9 +84,8 @@ pub(crate) struct Evidence {
 pub(crate) fn assess(evidence: &Evidence, live_band: Band, tables: &mut Tables) -> Assessment {
     let Evidence { sides: [old, new], floor, band, rows } = evidence;
     let alpha = SUITE_ALPHA / *rows as f64;
-    let (within, freedom) = sampling_variance(old, new, tables);
+    let (centre, within, freedom) = difference(old, new, tables);
     let between = (BETWEEN_CAPTURES * floor.ln_1p()).powi(2);
-    let centre = new.centre - old.centre;
     let posterior = combine(centre, within, freedom, between);
 
     let shift = match posterior.against(*band, TAIL, tables) {
@@ -107,17 +112,18 @@ pub(crate) fn assess(evidence: &Evidence, live_band: Band, tables: &mut Tables) 
     Assessment { posterior, shift, detectable, remedy, uneven_mean: None }
 }
 
-/// The variance of the difference of the centres that the values themselves show, and its
+/// The difference of the centres, the variance of it that the values themselves show, and its
 /// degrees of freedom.
-fn sampling_variance(old: &Side, new: &Side, tables: &mut Tables) -> (f64, f64) {
+fn difference(old: &Side, new: &Side, tables: &mut Tables) -> (f64, f64, f64) {
     let [a, b] = [old.count as f64, new.count as f64];
     if old.sorted.len().min(new.sorted.len()) >= ENOUGH_TO_RESAMPLE {
         // A median's variance rests on the values near it, which are about half of them.
-        return (old.bootstrap_variance(tables) + new.bootstrap_variance(tables), (a + b) / 2.0);
+        let variance = old.bootstrap_variance(tables) + new.bootstrap_variance(tables);
+        return (new.centre - old.centre, variance, (a + b) / 2.0);
     }
     let freedom = (a + b - 2.0).max(1.0);
     let pooled = ((a - 1.0) * old.variance + (b - 1.0) * new.variance) / freedom;
-    (pooled * (1.0 / a + 1.0 / b), freedom)
+    (new.mean() - old.mean(), pooled * (1.0 / a + 1.0 / b), freedom)
 }
 
 /// Adds the two variances, with Satterthwaite's degrees of freedom.

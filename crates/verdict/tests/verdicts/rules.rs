@@ -80,6 +80,16 @@ fn one_value_is_judged_by_the_spread_that_the_other_side_shows() {
 }
 
 #[test]
+fn a_median_that_jumps_between_two_modes_is_no_regression() {
+    let row = row(
+        times(&[100.0, 100.0, 100.0, 115.0, 115.0]),
+        times(&[100.0, 100.0, 115.0, 115.0, 115.0]),
+    );
+    assert_eq!(row.verdict, Inconclusive);
+    assert!(row.interval.unwrap()[0] < 0.0);
+}
+
+#[test]
 fn a_summary_is_evidence_too() {
     let summary = |centre, deviation| {
         Metric::from_summary("ttft_ms", Summary::new(centre, deviation, Some(5)))
