@@ -27,9 +27,10 @@ pub(crate) fn id(file: &Envelope, result: &Benchmark) -> String {
         context::ENGINE_NAME,
         context::ENGINE_VERSION,
     ]
-    .map(|key| file.context.get(key));
+    .map(|key| file.context.get(key).map(|text| text.to_lowercase()));
+    let device = file.device.as_deref().map(str::to_lowercase);
     let time = file.timestamp.filter(|_| fingerprint(result).is_none());
-    let facts = (result.label(), metrics, subject, &file.device, time);
+    let facts = (result.label(), metrics, subject, device, time);
     digest(serde_json::to_vec(&facts).expect("these facts hold no map"))
 }
 

@@ -105,6 +105,12 @@ fn the_same_measurement_is_one_row_whoever_sends_it() {
 }
 
 #[test]
+fn letter_case_makes_no_new_measurement() {
+    let spelled = |model| report("ada", "0.6.4", 100.0).stating("model_id", model);
+    assert_eq!(catalog(&[spelled("Model-8B"), spelled("model-8b")]).rows().len(), 1);
+}
+
+#[test]
 fn exact_numbers_are_a_copy_at_any_time_and_round_ones_are_not() {
     for (speed, rows) in [(123.456789, 1), (123.45678, 2)] {
         let reports = ["2026-05-01T00:00:00Z", "2026-05-02T00:00:00Z"].map(|time| {

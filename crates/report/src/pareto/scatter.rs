@@ -8,7 +8,6 @@ use unicode_width::UnicodeWidthStr;
 use super::Entry;
 use super::ruler::{Ruler, Tick, rounded};
 use crate::number::quantity;
-use crate::text::clip;
 
 const WIDTH: f64 = 640.0;
 const HEIGHT: f64 = 440.0;
@@ -126,8 +125,7 @@ fn label(marks: &mut [Mark], entries: &[&Entry<'_>]) {
         marks.iter().map(|m| [m.x - 6.0, m.y - 6.0, m.x + 6.0, m.y + 6.0]).collect();
     for (mark, entry) in marks.iter_mut().zip(entries) {
         let number = format!("#{}", entry.number);
-        let name =
-            format!("{number} {}", clip(entry.name.replace(".json", "").as_str(), LABEL_LENGTH));
+        let name = format!("{number} {}", shortened(&entry.name));
         let mut places = [name, number].into_iter().flat_map(|text| {
             let lines = (0..=6).flat_map(|line| [-line, line]).skip(1).map(f64::from);
             lines.flat_map(|line| [(line, 1.0), (line, -1.0)]).map(move |at| (text.clone(), at))
@@ -147,4 +145,14 @@ fn label(marks: &mut [Mark], entries: &[&Entry<'_>]) {
             })
         });
     }
+}
+
+/// A long name loses its middle, since runs often differ only at the end.
+fn shortened(name: &str) -> String {
+    let letters: Vec<char> = name.replace(".jsonl", "").replace(".json", "").chars().collect();
+    if letters.len() <= LABEL_LENGTH {
+        return letters.into_iter().collect();
+    }
+    let (start, end) = (&letters[..LABEL_LENGTH / 2], &letters[letters.len() - LABEL_LENGTH / 2..]);
+    start.iter().chain(&['…']).chain(end).collect()
 }
