@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
+use serde_json::{Value, json};
+
 use crate::Result;
 use crate::iron::{Rows, build, is_on_path, quoted};
-
-const ENVELOPE: &str = include_str!("../../crates/ingest/tests/fixtures/inferencebench.json");
 
 /// Time `iron diff` beside benchstat and InferenceBench's `bench`, where they are on the PATH
 #[derive(Debug, clap::Args)]
@@ -26,7 +26,7 @@ impl Args {
         {
             fs::write(folder.join(name), go_output(benchmarks, seed))?;
         }
-        fs::write(folder.join("envelope.json"), ENVELOPE)?;
+        fs::write(folder.join("envelope.json"), format!("{:#}", inferencebench_envelope()))?;
         let diff = |inputs: &str| format!("{} diff {inputs}", quoted(&iron));
 
         println!("| Input | Against | Its time | iron's | Times faster | Its memory | iron's |");
@@ -89,4 +89,25 @@ fn go_output(benchmarks: usize, seed: u64) -> String {
         }
     }
     text
+}
+
+/// A made-up result with every field that InferenceBench requires.
+fn inferencebench_envelope() -> Value {
+    let hash = "0".repeat(64);
+    json!({
+        "envelope_version": "v1", "suite_id": "llm.inference", "suite_version": "1.0.0",
+        "run_id": "00000000-0000-7000-8000-000000000000", "timestamp": "2026-03-01T10:15:00Z", "seed": 1,
+        "model": { "id": "example/tiny", "revision": "0000000", "provider": "vllm", "endpoint_hash": hash },
+        "engine": { "name": "vllm", "version": "0.9.0", "config_hash": hash },
+        "hardware_fingerprint": {
+            "fingerprint_sha256": hash, "dmi_uuid": "unknown", "gpus": [],
+            "cpu": { "model": "Example", "microcode": "0x1" },
+            "memory": { "channels": 1, "speed_mts": 1, "ecc": false },
+            "bios": { "version": "1", "resizable_bar": false, "above_4g": false },
+            "driver": "570.1", "cuda": "12.8",
+        },
+        "software_provenance": { "pip_freeze_hash": hash, "git_commit": &hash[..40] },
+        "dataset": { "id": "example", "hash": hash },
+        "metrics": { "ttft_p99_ms": 64.71, "throughput_tok_per_s": 1384.2, "joules_per_token": 0.7, "ok_rate": 1 },
+    })
 }

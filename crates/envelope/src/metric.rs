@@ -224,9 +224,11 @@ pub fn median(values: &[f64]) -> Option<f64> {
         [] => None,
         [only] => Some(*only),
         _ => {
-            let mut sorted = values.to_vec();
-            sorted.sort_unstable_by(f64::total_cmp);
-            Some(sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2]))
+            let mut values = values.to_vec();
+            let (middle, is_even) = (values.len() / 2, values.len().is_multiple_of(2));
+            let (below, &mut upper, _) = values.select_nth_unstable_by(middle, f64::total_cmp);
+            let lower = below.iter().copied().filter(|_| is_even).max_by(f64::total_cmp);
+            Some(lower.map_or(upper, |lower| lower.midpoint(upper)))
         }
     }
 }

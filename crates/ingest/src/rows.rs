@@ -1,8 +1,9 @@
 //! Gathers what a reader finds, so that every format treats a bad row alike.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::{HashMap, HashMapExt};
 use iron_envelope::{Benchmark, Better, Caveat, CaveatKind, Envelope, Failure, Metric, unit};
 use jiff::Timestamp;
 use jiff::civil::DateTime;

@@ -1,11 +1,17 @@
 //! Two envelopes into one comparison.
 
+use std::thread;
+
 use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope};
 
 use crate::judge::Judge;
 use crate::matching::{Match, match_results};
+use crate::result::Judged;
 use crate::stats::paired::Look;
 use crate::{Comparison, Gate, Options, context, reference, result};
+
+/// With fewer benchmarks, a second thread saves less time than it takes to start.
+const WORTH_TWO_THREADS: usize = 2000;
 
 /// Judges every metric of `candidate` against `baseline`.
 pub fn compare(baseline: &Envelope, candidate: &Envelope, options: &Options) -> Comparison {
@@ -33,13 +39,12 @@ fn compare_at(look: Look, envelopes: [&Envelope; 2], options: &Options) -> Compa
     let family: usize =
         matches.iter().map(|found| result::tested_rows(found, results(found), options)).sum();
     let shards = candidate.shard.map_or(1, |shard| shard.count as usize);
-    let mut judge = Judge::new(options, look, reference_floor, family * shards);
 
     let context_differences = context::differences(envelopes);
     let warnings =
         floor_warning.into_iter().chain(context::warnings(&context_differences)).collect();
     let widest =
-        |found| results(found).iter().flatten().map(|b| b.metrics.len()).max().unwrap_or(0);
+        |found: &Match| results(found).iter().flatten().map(|b| b.metrics.len()).max().unwrap_or(0);
     let mut comparison = Comparison {
         schema_version: Comparison::SCHEMA_VERSION,
         gate: Gate::Pass,
@@ -52,18 +57,41 @@ fn compare_at(look: Look, envelopes: [&Envelope; 2], options: &Options) -> Compa
         context_match: context::matching(envelopes),
         context_differences,
         reference_floor,
-        metrics: Vec::with_capacity(matches.iter().map(widest).sum()),
+        metrics: Vec::new(),
         warnings,
     };
-    let mut unimplemented = 0;
-    for found in matches {
-        let results = results(&found);
-        if results.iter().flatten().all(|result| is_absent(result)) {
-            unimplemented += 1;
-        } else {
-            result::add_rows(&found, results, &mut judge, &mut comparison);
+    let is_present =
+        |found: &Match| !results(found).iter().flatten().all(|result| is_absent(result));
+    let judge_all = |matches: &[Match], room: &[Match]| {
+        let mut judge = Judge::new(options, look, reference_floor, family * shards);
+        let mut judged = Judged {
+            rows: Vec::with_capacity(room.iter().map(widest).sum()),
+            warnings: Vec::new(),
+        };
+        for found in matches.iter().filter(|found| is_present(found)) {
+            result::add_rows(found, results(found), &mut judge, &mut judged);
         }
+        judged
+    };
+    let (first, second) = matches.split_at(if matches.len() < WORTH_TWO_THREADS {
+        matches.len()
+    } else {
+        matches.len() / 2
+    });
+    let (judged, rest) = thread::scope(|scope| {
+        let helper = (!second.is_empty()).then(|| scope.spawn(|| judge_all(second, second)));
+        (
+            judge_all(first, &matches),
+            helper.map(|helper| helper.join().expect("judging does not panic")),
+        )
+    });
+    comparison.metrics = judged.rows;
+    let rest = rest.unwrap_or_default();
+    comparison.metrics.extend(rest.rows);
+    for warning in judged.warnings.into_iter().chain(rest.warnings) {
+        warning.add_to(&mut comparison.warnings);
     }
+    let unimplemented = matches.iter().filter(|found| !is_present(found)).count();
     if unimplemented > 0 {
         let message =
             format!("benchmarks skipped or not implemented on either side: {unimplemented}");

@@ -105,12 +105,7 @@ impl Comparison {
 
     /// Puts the rows in order and decides the gate, after rows have been changed.
     pub fn conclude(&mut self) {
-        // Sorting the rows in place by a total order spares a large suite a second copy.
-        self.metrics.sort_unstable_by(|a, b| {
-            a.worst_first(b)
-                .then(a.positions.cmp(&b.positions))
-                .then_with(|| (&a.benchmark, &a.name).cmp(&(&b.benchmark, &b.name)))
-        });
+        self.metrics.sort_by_cached_key(Row::rank);
         self.gate = if self.gates_on(Verdict::Regression) || self.gates_on(Verdict::Failed) {
             Gate::Fail
         } else if self.gates_on(Verdict::Inconclusive) || self.base_failed {

@@ -1,7 +1,8 @@
 //! Which result of the candidate answers which result of the baseline.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashMapExt, HashSet};
 use iron_envelope::{Benchmark, Caveat, CaveatKind};
 
 /// A result on one side or both, by its position there.

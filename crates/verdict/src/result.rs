@@ -6,7 +6,7 @@ use iron_envelope::{Benchmark, Caveat, CaveatKind, Metric, Values};
 
 use crate::judge::{self, Judge};
 use crate::matching::Match;
-use crate::{Comparison, Options, Row, Verdict};
+use crate::{Options, Row, Verdict};
 
 /// The name of the row of a benchmark that has no figures to show.
 const WHOLE_RUN: &str = "run";
@@ -15,6 +15,13 @@ const WHOLE_RUN: &str = "run";
 const COMPLETION: [&str; 2] = ["ok_rate", "completed"];
 
 type Both<'a, T> = [Option<&'a T>; 2];
+
+/// What some benchmarks add to a comparison.
+#[derive(Default)]
+pub(crate) struct Judged {
+    pub rows: Vec<Row>,
+    pub warnings: Vec<Caveat>,
+}
 
 pub(crate) fn are_paired(old: &Benchmark, new: &Benchmark) -> bool {
     matches!((&old.pairing, &new.pairing), (Some(a), Some(b)) if a.id == b.id && a.order == b.order)
@@ -36,7 +43,7 @@ pub(crate) fn add_rows(
     found: &Match,
     results: Both<'_, Benchmark>,
     judge: &mut Judge<'_>,
-    comparison: &mut Comparison,
+    judged: &mut Judged,
 ) {
     let options = judge.options;
     let (ruling, caveats) = ruling(found, results);
@@ -45,14 +52,14 @@ pub(crate) fn add_rows(
         _ => None,
     };
     let mut pairs = metric_pairs(results);
-    pairs.retain(|metrics| !is_text_only(&found.label, *metrics, comparison));
+    pairs.retain(|metrics| !is_text_only(&found.label, *metrics, judged));
     if pairs.is_empty()
         && (ruling.is_some() || results.iter().flatten().any(|r| !r.checks.is_empty()))
     {
         pairs.push([None, None]);
     }
 
-    let first = comparison.metrics.len();
+    let first = judged.rows.len();
     for metrics in pairs {
         let shown = metrics[1].or(metrics[0]);
         let mut row = Row::new(&found.label, shown.map_or(WHOLE_RUN, |metric| &metric.name));
@@ -75,15 +82,15 @@ pub(crate) fn add_rows(
             row.gates = false;
             row.warn(CaveatKind::NotGating, "accepted as an intended change");
         }
-        comparison.metrics.push(row);
+        judged.rows.push(row);
     }
 
     // The filter comes last, so that it cannot change the verdict of a row that it keeps.
-    let rows = &mut comparison.metrics[first..];
+    let rows = &mut judged.rows[first..];
     excuse_cpu_time(rows);
     doubt_gains_from_lost_work(rows);
     let is_left_out = |row: &mut Row| !options.selects(&names(found, results, &row.name));
-    comparison.metrics.extract_if(first.., is_left_out).for_each(drop);
+    judged.rows.extract_if(first.., is_left_out).for_each(drop);
 }
 
 fn names<'a>(found: &'a Match, results: Both<'a, Benchmark>, metric: &'a str) -> [&'a str; 3] {
@@ -108,12 +115,12 @@ fn metric_pairs(results: Both<'_, Benchmark>) -> Vec<Both<'_, Metric>> {
 }
 
 /// Text has no verdict, so it gets no row; but a change in it may explain the rows.
-fn is_text_only(label: &str, metrics: Both<'_, Metric>, comparison: &mut Comparison) -> bool {
+fn is_text_only(label: &str, metrics: Both<'_, Metric>, judged: &mut Judged) -> bool {
     match metrics.map(|metric| metric.map(|metric| (&metric.name, &metric.values))) {
         [Some((name, Values::Text(old))), Some((_, Values::Text(new)))] => {
             if old != new {
-                comparison
-                    .warn(CaveatKind::Context, format!("{label}: {name} differs: {old} → {new}"));
+                let message = format!("{label}: {name} differs: {old} → {new}");
+                judged.warnings.push(Caveat::new(CaveatKind::Context, message));
             }
             true
         }

@@ -1,4 +1,4 @@
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -210,9 +210,10 @@ impl Row {
     }
 
     /// Hot rows first, then the worst verdict, then the largest loss.
-    pub(crate) fn worst_first(&self, other: &Self) -> Ordering {
-        (other.hot.cmp(&self.hot))
-            .then(self.verdict.cmp(&other.verdict))
-            .then_with(|| other.severity().total_cmp(&self.severity()))
+    pub(crate) fn rank(&self) -> impl Ord + use<> {
+        // With all but the sign of a negative float flipped, its bits are in its order.
+        let bits = self.severity().to_bits() as i64;
+        let severity = if bits < 0 { bits ^ i64::MAX } else { bits };
+        (!self.hot, self.verdict, Reverse(severity), self.positions)
     }
 }

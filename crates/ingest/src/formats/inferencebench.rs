@@ -61,7 +61,8 @@ pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
     rows.state(DEVICE, known("cpu.model").filter(|_| gpus.is_empty()));
     rows.state("gpu_count", (!gpus.is_empty()).then(|| gpus.len().to_string()));
     rows.state(context::DRIVER_VERSION, known("driver"));
-    rows.state(context::TOOLKIT_VERSION, known("cuda"));
+    let cuda = known("cuda").filter(|version| !version.trim().is_empty());
+    rows.state(context::TOOLKIT_VERSION, cuda.map(|version| format!("CUDA {version}")));
     rows.finish()
 }
 

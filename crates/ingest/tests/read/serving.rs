@@ -15,7 +15,7 @@ fn inferencebench_keeps_names_and_fills_the_context() {
         ("quantization_format", "fp8"),
         ("hardware_fingerprint", "ab12"),
         ("driver_version", "570.1"),
-        ("toolkit_version", "12.8"),
+        ("toolkit_version", "CUDA 12.8"),
         ("gpu_count", "2"),
     ] {
         assert_eq!(run.context[key], value);

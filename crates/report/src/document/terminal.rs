@@ -2,12 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::iter::repeat_n;
 
 use anstyle::{AnsiColor, Style};
-use tabled::builder::Builder;
-use tabled::settings::object::Columns;
 use tabled::settings::width::Wrap;
-use tabled::settings::{Alignment, Padding};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Block, Cell, Column, ColumnKind, Document, Table, Tone, split_note};
@@ -100,49 +98,18 @@ impl Screen<'_> {
 
     fn table(&mut self, table: &Table) {
         let Layout { shown, moved, lifted } = Layout::fit(table, self.view.width);
-        let has_header = table.columns.iter().any(|column| !column.title.is_empty());
-        let mut builder = Builder::with_capacity(table.rows.len() + 1, shown.len());
-        let mut heights = Vec::with_capacity(table.rows.len() + 1);
-        let mut add = |cells: &mut dyn Iterator<Item = (Style, &str, usize)>| {
-            let paint =
-                |(style, text, width)| self.paint(style, wrap(printable(text), Some(width)));
-            let cells: Vec<String> = cells.map(paint).map(Cow::into_owned).collect();
-            heights.push(cells.iter().map(|cell| cell.split('\n').count()).max().unwrap_or(1));
-            builder.push_record(cells);
-        };
-        if has_header {
-            let title = |&(at, width): &(usize, usize)| {
-                (Style::new().bold(), table.columns[at].title.as_str(), width)
-            };
-            add(&mut shown.iter().map(title));
-        }
-        for row in &table.rows {
-            let cell = |&(at, width): &(usize, usize)| {
-                (style(row.cells[at].tone), row.cells[at].text.as_str(), width)
-            };
-            add(&mut shown.iter().map(cell));
-        }
-        let mut grid = builder.build();
-        grid.with(tabled::settings::Style::empty()).with(Padding::new(0, GAP, 0, 0));
-        for (place, &(at, _)) in shown.iter().enumerate() {
-            if table.columns[at].kind == ColumnKind::Number {
-                grid.modify(Columns::one(place), Alignment::right());
-            }
-        }
-
         self.space();
-        let grid = grid.to_string();
-        let mut lines = grid.lines();
-        let rows = has_header.then_some(None).into_iter().chain(table.rows.iter().map(Some));
+        if table.columns.iter().any(|column| !column.title.is_empty()) {
+            self.cells(table, &shown, |at| (Style::new().bold(), &table.columns[at].title));
+        }
         let mut last_name = "";
-        for (row, height) in rows.zip(heights) {
-            if let Some((row, at)) = row.zip(lifted)
+        for row in &table.rows {
+            if let Some(at) = lifted
                 && std::mem::replace(&mut last_name, &row.cells[at].text) != last_name
             {
                 self.paragraph(Style::new().bold(), "", last_name);
             }
-            lines.by_ref().take(height).for_each(|line| self.out.extend([line.trim_end(), "\n"]));
-            let Some(row) = row else { continue };
+            self.cells(table, &shown, |at| (style(row.cells[at].tone), &row.cells[at].text));
             let details: Vec<String> = (moved.iter())
                 .filter(|&&at| !row.cells[at].text.is_empty())
                 .map(|&at| format!("{} {}", table.columns[at].title, row.cells[at].text))
@@ -151,6 +118,31 @@ impl Screen<'_> {
             row.notes.iter().for_each(|note| self.note(Tone::Dim, "  ", note));
         }
         self.space();
+    }
+
+    /// One row, on as many lines as its cells wrap to.
+    fn cells<'t>(
+        &mut self,
+        table: &Table,
+        shown: &[(usize, usize)],
+        cell: impl Fn(usize) -> (Style, &'t str),
+    ) {
+        let text = |&(at, width): &(usize, usize)| wrap(printable(cell(at).1), Some(width));
+        let texts: Vec<Cow<'_, str>> = shown.iter().map(text).collect();
+        let mut lines: Vec<_> = texts.iter().map(|text| text.lines().peekable()).collect();
+        while lines.iter_mut().any(|lines| lines.peek().is_some()) {
+            for (&(at, width), lines) in shown.iter().zip(&mut lines) {
+                let line = lines.next().unwrap_or("");
+                let spare = width.saturating_sub(width_of(line));
+                let before = if table.columns[at].kind == ColumnKind::Number { spare } else { 0 };
+                let painted = self.paint(cell(at).0, line.into());
+                self.out.extend(repeat_n(' ', before));
+                self.out.push_str(&painted);
+                self.out.extend(repeat_n(' ', spare - before + GAP));
+            }
+            self.out.truncate(self.out.trim_end_matches(' ').len());
+            self.out.push('\n');
+        }
     }
 }
 
@@ -167,7 +159,7 @@ impl Layout {
     fn fit(table: &Table, room: Option<usize>) -> Self {
         let natural = |at: usize| {
             let cells = table.rows.iter().map(|row| &row.cells[at].text);
-            let widths = cells.chain([&table.columns[at].title]).map(|t| printable(t).width());
+            let widths = cells.chain([&table.columns[at].title]).map(|t| width_of(&printable(t)));
             (at, widths.max().unwrap_or(0))
         };
         let mut shown: Vec<_> = table.used_columns().into_iter().map(natural).collect();
@@ -191,6 +183,10 @@ impl Layout {
         shown.iter_mut().for_each(|column| column.1 = capped(*column, cap));
         Self { shown, moved, lifted }
     }
+}
+
+fn width_of(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.width() }
 }
 
 fn wrap(text: Cow<'_, str>, width: Option<usize>) -> Cow<'_, str> {

@@ -1,6 +1,7 @@
 //! Quantiles and weights, each worked out once for a comparison.
 
 use std::collections::BTreeMap;
+use std::f64::consts::FRAC_PI_2;
 
 use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc;
@@ -10,7 +11,8 @@ const MOST_FREEDOM: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct Tables {
-    critical: BTreeMap<(usize, u64), f64>,
+    /// For each of the few tails in use, the values by degrees of freedom; zero until asked for.
+    critical: Vec<(f64, [f64; MOST_FREEDOM + 1])>,
     median_weights: BTreeMap<usize, Vec<f64>>,
 }
 
@@ -18,16 +20,22 @@ impl Tables {
     /// The value that a Student-t exceeds with probability `tail`.
     pub(crate) fn critical(&mut self, freedom: usize, tail: f64) -> f64 {
         let freedom = freedom.clamp(1, MOST_FREEDOM);
-        *self.critical.entry((freedom, tail.to_bits())).or_insert_with(|| {
+        let at = self.critical.iter().position(|known| known.0 == tail).unwrap_or_else(|| {
+            self.critical.push((tail, [0.0; MOST_FREEDOM + 1]));
+            self.critical.len() - 1
+        });
+        let value = &mut self.critical[at].1[freedom];
+        if *value == 0.0 {
             // Bisection stays exact in the far tails that a large suite asks for.
             let (mut low, mut high) = (-20.0_f64, 60.0_f64);
             for _ in 0..48 {
                 let middle = low.midpoint(high);
-                *(if upper_tail(middle.exp(), freedom) > tail { &mut low } else { &mut high }) =
+                *(if far_tail(middle.exp(), freedom) > tail { &mut low } else { &mut high }) =
                     middle;
             }
-            high.exp()
-        })
+            *value = high.exp();
+        }
+        *value
     }
 
     /// For each of `count` sorted values, the chance that it is the median of a resample.
@@ -47,14 +55,25 @@ impl Tables {
     }
 }
 
-/// The chance that a Student-t exceeds `score`.
+/// The chance that a Student-t exceeds a positive `score`, however small that chance is.
+fn far_tail(score: f64, freedom: usize) -> f64 {
+    let freedom = freedom as f64;
+    beta_reg(freedom / 2.0, 0.5, freedom / (freedom + score * score)) / 2.0
+}
+
+/// The chance that a Student-t exceeds `score`, to about 1e-15. Every row needs two, and the finite
+/// series for whole degrees of freedom is ten times as fast as the beta function.
 pub(super) fn upper_tail(score: f64, freedom: usize) -> f64 {
-    if score.is_nan() {
-        return score;
+    let freedom = freedom.clamp(1, MOST_FREEDOM);
+    let angle = (score / (freedom as f64).sqrt()).atan();
+    let ((sine, cosine), is_odd) = (angle.sin_cos(), freedom % 2 == 1);
+    let (mut sum, mut term) = (0.0, if is_odd { cosine } else { 1.0 });
+    for step in (2 + freedom % 2..=freedom).step_by(2) {
+        sum += term;
+        term *= cosine * cosine * (step - 1) as f64 / step as f64;
     }
-    let freedom = freedom.clamp(1, MOST_FREEDOM) as f64;
-    let beyond = beta_reg(freedom / 2.0, 0.5, freedom / (freedom + score * score)) / 2.0;
-    if score > 0.0 { beyond } else { 1.0 - beyond }
+    let central = if is_odd { (angle + sine * sum) / FRAC_PI_2 } else { sine * sum };
+    ((1.0 - central) / 2.0).clamp(0.0, 1.0)
 }
 
 #[cfg(test)]
@@ -67,6 +86,17 @@ mod tests {
         for (freedom, tail, expected) in [(1, 0.05, 6.314), (4, 0.025, 2.776), (30, 0.0005, 3.646)]
         {
             assert!((tables.critical(freedom, tail) - expected).abs() < 1e-3);
+        }
+    }
+
+    #[test]
+    fn the_series_agrees_with_the_beta_function() {
+        for freedom in 1..=MOST_FREEDOM {
+            for score in [0.1, 1.0, 2.5, 9.0, f64::INFINITY] {
+                let tail = far_tail(score, freedom);
+                assert!((upper_tail(score, freedom) - tail).abs() < 1e-11, "{score} {freedom}");
+                assert!((upper_tail(-score, freedom) + tail - 1.0).abs() < 1e-11);
+            }
         }
     }
 

@@ -1,7 +1,6 @@
 //! The rows of one test binary's run.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use iron_envelope::{Benchmark, Failure, Metric};
 
 use super::STANDARD_UNITS;
