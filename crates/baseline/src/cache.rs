@@ -51,14 +51,23 @@ impl Repository {
         let record = checkout.state.join("commit");
         let wanted = format!("{commit}\n{shared:?}\n");
         let found = fs::read_to_string(&record).unwrap_or_default();
-        if found == wanted && checkout.top.join(".git").exists() {
+        // A build or a run may have written to the commit's own files.
+        let is_intact = || {
+            let copy = Self::discover(&checkout.top)
+                .ok()
+                .flatten()
+                .filter(|copy| copy.top == checkout.top);
+            copy.is_some_and(|copy| copy.changed_files().is_ok_and(|files| files.is_empty()))
+        };
+        if found == wanted && is_intact() {
             return Ok(Some(checkout));
         }
         remove(&record)?;
         checkout.set_built(None)?;
         // Going back in history could leave a program that the older commit does not build.
         let moves_on = found.split_once('\n').is_some_and(|(old, rest)| {
-            let is_ancestor = |old| self.git.graph_descendant_of(commit, old).unwrap_or(false);
+            let is_ancestor =
+                |old| old == commit || self.git.graph_descendant_of(commit, old).unwrap_or(false);
             wanted.ends_with(rest) && Oid::from_str(old).is_ok_and(is_ancestor)
         });
         if moves_on {
@@ -136,16 +145,19 @@ impl Checkout {
     }
 
     /// Paths of equal length to the project's folder in the checkout and in the working tree.
+    #[doc(hidden)]
     pub fn aliases(&self) -> [&Path; 2] {
         [&self.aliases[0], &self.aliases[1]]
     }
 
     /// Whether the last build of this commit went through, with this very recipe.
+    #[doc(hidden)]
     pub fn is_built(&self, recipe: &str) -> bool {
         fs::read(self.state.join("built")).is_ok_and(|hash| hash == *Sha256::digest(recipe))
     }
 
     /// Records a hash of the recipe that was built, or that there is no whole build.
+    #[doc(hidden)]
     pub fn set_built(&self, recipe: Option<&str>) -> Result<(), Error> {
         let path = self.state.join("built");
         match recipe {

@@ -40,6 +40,7 @@ impl Repository {
 
     /// Whether a path from the top of the working tree is one of the project's baselines, or
     /// their README.
+    #[doc(hidden)]
     pub fn is_baseline(&self, path: &Path) -> bool {
         path.parent() == Some(&self.prefix.join("baselines"))
             && (path.extension().is_some_and(|ending| ending == "json")

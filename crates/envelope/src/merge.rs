@@ -96,6 +96,7 @@ impl Envelope {
 impl Benchmark {
     /// Adds each of `later` to the result of the same key as further runs, or as a new result.
     /// Results that share a key are matched in order. Returns where each one went.
+    #[doc(hidden)]
     pub fn absorb_all(results: &mut Vec<Self>, later: Vec<Self>) -> Vec<usize> {
         type Key<'a> = (&'a str, &'a Option<String>, &'a BTreeMap<String, String>);
         let mut free: HashMap<Key<'_>, Vec<usize>> = HashMap::new();

@@ -39,8 +39,7 @@ impl Project<'_> {
     ) -> Result<Outcome, Error> {
         self.build(progress)?;
         let repository = self.repository.as_ref().ok_or(Error::NoRepository)?;
-        let file = repository.read(commit, Config::FILE_NAME.as_ref())?;
-        let own = file.as_ref().and_then(|bytes| Config::parse(bytes, self.config.root()).ok());
+        let own = self.config_at(commit);
         let checkout = self.check_out(repository, commit, progress)?;
         let in_base = |cause: String| Error::Base { commit: short(commit).to_owned(), cause };
         if !checkout.root().is_dir() {
@@ -58,7 +57,7 @@ impl Project<'_> {
         }
 
         let mut live = self.runner.live(focus, &self.settings.options, progress)?;
-        if live.baseline_failure().is_some() {
+        if live.baseline.has_failures() {
             checkout.set_built(None)?;
         }
         self.sign_off(&mut live.baseline, Some(commit.to_owned()), false);
@@ -67,8 +66,12 @@ impl Project<'_> {
         if self.is_at(commit) {
             caveats.push(Caveat::new(CaveatKind::SameCode, SAME_CODE));
         }
-        if own.is_none_or(|own| !own.is_same_as(self.config)) {
-            let how = if file.is_some() { "differs from the base's" } else { "is not in the base" };
+        if own.as_ref().is_none_or(|own| !own.is_same_as(self.config)) {
+            let how = if own.is_some() {
+                "differs from the base's"
+            } else {
+                "is absent or invalid in the base"
+            };
             let message = format!("iron.toml {how}; the working tree's drove both sides");
             caveats.push(Caveat::new(CaveatKind::ConfigChanged, message));
         }
@@ -79,6 +82,12 @@ impl Project<'_> {
         comparison.baseline_path = format!("{description}, measured live");
         comparison.candidate_path = "the working tree".into();
         Ok(Outcome::of_live(comparison, live, short(commit)))
+    }
+
+    /// The `iron.toml` of a commit, if it has a valid one.
+    pub(crate) fn config_at(&self, commit: &str) -> Option<Config> {
+        let bytes = self.repository.as_ref()?.read(commit, Config::FILE_NAME.as_ref()).ok()??;
+        Config::parse(&bytes, self.config.root()).ok()
     }
 
     fn check_out(

@@ -11,16 +11,31 @@ use crate::error::short;
 use crate::stored::describe;
 use crate::{Error, Outcome, Project, Stored};
 
+const DISTURBANCES: [CaveatKind; 8] = [
+    CaveatKind::BusyMachine,
+    CaveatKind::BusyGpu,
+    CaveatKind::CpuSteal,
+    CaveatKind::Pressure,
+    CaveatKind::Swapping,
+    CaveatKind::Throttling,
+    CaveatKind::Battery,
+    CaveatKind::RivalProcess,
+];
+
 impl Project<'_> {
     /// Judges a capture of the working tree against the stored baseline alone.
     pub fn compare(&self, stored: &Stored, capture: &Envelope) -> Outcome {
         let mut comparison = compare(&stored.envelope, capture, &self.settings.options);
         comparison.baseline_path = stored.description.clone();
         comparison.candidate_path = "the working tree".into();
-        self.forget_unmeasured(&mut comparison);
+        self.forget_unmeasured(&mut comparison, stored, capture);
         let measured = stored.envelope.git_sha.as_ref().filter(|_| !stored.envelope.dirty);
         if measured.is_some_and(|commit| self.is_at(commit)) {
             comparison.warn(CaveatKind::SameCode, SAME_CODE);
+        }
+        let own = stored.merge_base.as_ref().and_then(|base| self.config_at(&base.commit));
+        if own.is_some_and(|own| !own.is_same_as(self.config)) {
+            comparison.warn(CaveatKind::ConfigChanged, "iron.toml differs from the base's");
         }
         Outcome::stored(comparison)
     }
@@ -37,8 +52,12 @@ impl Project<'_> {
         let mut outcome = self.compare(stored, capture);
         let nominated = &outcome.comparison;
         let mut focus = Focus::default();
-        focus.suspects =
-            nominated.metrics.iter().filter(|row| is_suspect(row)).filter_map(place).collect();
+        focus.suspects = nominated
+            .metrics
+            .iter()
+            .filter(|row| is_suspect(row, stored))
+            .filter_map(place)
+            .collect();
         let (commit, description) = match self.live_base(stored) {
             Ok(base) => base,
             Err(reason) => {
@@ -112,13 +131,21 @@ impl Project<'_> {
     }
 
     /// A row that this run did not set out to measure is not missing.
-    fn forget_unmeasured(&self, comparison: &mut Comparison) {
+    fn forget_unmeasured(&self, comparison: &mut Comparison, stored: &Stored, capture: &Envelope) {
         let plan = &self.settings.plan;
-        let is_cut_short =
-            plan.shard.is_some() || plan.stop.load(std::sync::atomic::Ordering::Relaxed);
+        let is_cut_short = plan.shard.is_some_and(|shard| shard.count > 1)
+            || plan.stop.load(std::sync::atomic::Ordering::Relaxed);
+        // A harness that gave a row which the filter does not match was picked whole, by its name.
+        let unmatched =
+            capture.results.iter().filter(|new| !plan.filter.finds(&[&new.label(), &new.name]));
+        let whole: HashSet<_> = unmatched.filter_map(|new| new.workload.as_ref()).collect();
         comparison.metrics.retain(|row| {
-            row.positions[1].is_some()
-                || !is_cut_short && (plan.filter.is_empty() || plan.filter.finds(&[&row.benchmark]))
+            let old = row.positions[0]
+                .and_then(|at| stored.envelope.results[at as usize].workload.as_ref());
+            let is_picked = plan.filter.is_empty()
+                || plan.filter.finds(&[&row.benchmark])
+                || old.is_some_and(|old| whole.contains(old));
+            row.positions[1].is_some() || !is_cut_short && is_picked
         });
     }
 }
@@ -135,11 +162,16 @@ fn place(row: &Row) -> Option<usize> {
     row.positions[1].map(|at| at as usize)
 }
 
-/// A count needs no second opinion, and nor does a failure.
-fn is_suspect(row: &Row) -> bool {
+/// A count needs no second opinion, and nor does a failure. A gain over a baseline that something
+/// slowed down may be a loss.
+fn is_suspect(row: &Row, stored: &Stored) -> bool {
+    let old = row.positions[0].map(|at| &stored.envelope.results[at as usize]);
+    let was_disturbed =
+        old.is_some_and(|old| old.caveats.iter().any(|c| DISTURBANCES.contains(&c.kind)));
     row.gates
         && match row.verdict {
             Verdict::Regression | Verdict::Inconclusive => row.basis != Some(Basis::Count),
+            Verdict::Improvement => was_disturbed && row.basis != Some(Basis::Count),
             Verdict::New | Verdict::Unknown => row.direction != Direction::Unknown,
             _ => false,
         }

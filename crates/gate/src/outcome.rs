@@ -22,7 +22,7 @@ impl Outcome {
 
     /// `base` names the baseline in an error.
     pub(crate) fn of_live(comparison: Comparison, live: Live, base: &str) -> Self {
-        let base_error = live.baseline_failure().map(|result| {
+        let base_error = live.baseline_failure(&comparison).map(|result| {
             let reason = result.caveats.first().map(|caveat| caveat.message.clone());
             let reason = reason.or(result.failure().map(|failure| failure.to_string()));
             let output = result.failure_output.as_ref().filter(|output| !output.is_empty());

@@ -34,6 +34,7 @@ pub use watch::{Watch, examine};
 
 /// The chip that does the work being measured.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Target {
     /// The processor.
     #[default]

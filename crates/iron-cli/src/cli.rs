@@ -9,7 +9,7 @@ use crate::commands::{
 use crate::error::Result;
 use crate::exit::Exit;
 
-/// A benchmark regression gate that does not fail on noise
+/// A benchmark regression gate that almost never fails on noise
 #[derive(Debug, Parser)]
 #[command(
     name = "iron",

@@ -16,11 +16,7 @@ static INTERRUPTED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 pub(crate) fn catch_interrupts() -> Arc<AtomicBool> {
     let catch = || {
         let flag = Arc::new(AtomicBool::new(false));
-        #[cfg(unix)]
-        let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP];
-        #[cfg(not(unix))]
-        let signals = [SIGINT, SIGTERM];
-        for signal in signals.into_iter().filter(|&signal| !is_ignored_hangup(signal)) {
+        for signal in [SIGINT, SIGTERM].into_iter().chain(hangup()) {
             _ = signal_hook::flag::register(signal, Arc::clone(&flag));
         }
         flag
@@ -28,11 +24,17 @@ pub(crate) fn catch_interrupts() -> Arc<AtomicBool> {
     Arc::clone(INTERRUPTED.get_or_init(catch))
 }
 
-/// Under `nohup` a long measurement is meant to outlive its terminal.
-fn is_ignored_hangup(signal: i32) -> bool {
-    use std::io::IsTerminal;
-
-    ![SIGINT, SIGTERM].contains(&signal) && !std::io::stderr().is_terminal()
+/// The signal of a closed terminal, unless `nohup` has said that iron is to outlive it.
+fn hangup() -> Option<i32> {
+    #[cfg(unix)]
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only reads.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut current);
+        (current.sa_sigaction != libc::SIG_IGN).then_some(libc::SIGHUP)
+    }
+    #[cfg(not(unix))]
+    None
 }
 
 pub(crate) fn is_interrupted() -> bool {

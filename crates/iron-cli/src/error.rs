@@ -67,14 +67,21 @@ fn with_next_step(mut plain: Error, error: &iron_gate::Error) -> Error {
             "commit or stash them, or pass --allow-dirty"
         }
         Gate::NoBaseline(_) => {
-            "on the base branch, run `iron snap --baseline` and commit the file; `iron bench \
-             --against BRANCH` needs no baseline"
+            "on the base branch, run `iron snap --baseline` and commit the file, then rebase onto \
+             it; `iron bench --against BRANCH` needs no baseline"
+        }
+        Gate::Read(_) => {
+            "`iron bench --against BRANCH` needs no baseline, and `iron snap --baseline --force` replaces it"
+        }
+        Gate::Git(Git::Io { .. }) => {
+            "the variable IRON_CACHE_DIR names another folder for iron's checkouts"
         }
         Gate::NamelessChip => "name it in the variable IRON_DEVICE",
         Gate::Unfit(_) => "pass --force to save it all the same",
         Gate::NoRepository => "`iron ab` compares two commands anywhere",
         Gate::Base { commit, .. } if !commit.starts_with('`') => {
-            "if it needs files that git ignores, list them under `share` in iron.toml"
+            "if it needs files that git ignores, list them under `share` in iron.toml; if this \
+             branch mends or moves a benchmark, pass --accept with its name"
         }
         Gate::Git(Git::NoBaseBranch) => {
             "name one with --baseline-ref, or as baseline_ref in iron.toml"

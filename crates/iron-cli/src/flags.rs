@@ -8,7 +8,7 @@ use iron_envelope::CaveatKind;
 use iron_gate::Settings;
 use iron_report::{Format, Sort, View};
 use iron_runner::{Config, parse_duration, parse_fraction};
-use iron_verdict::{Comparison, Gate, Options, Verdict};
+use iron_verdict::{Comparison, Direction, Gate, Options, Verdict};
 
 use crate::error::{Error, Result};
 use crate::exit::Exit;
@@ -185,7 +185,17 @@ impl Outcome {
             let unlike = comparison.warnings.iter().filter(|w| w.kind == CaveatKind::Context);
             unlike.for_each(|warning| ui::warn(&warning.message));
         }
-        ui::report(&iron_report::comparison(comparison, &view))
+        ui::report(&iron_report::comparison(comparison, &view))?;
+        if comparison
+            .metrics
+            .iter()
+            .any(|row| row.direction == Direction::Unknown && row.basis.is_some())
+        {
+            ui::hint(
+                "rows with no known direction get no verdict; give it with --lower-is-better or --higher-is-better",
+            );
+        }
+        Ok(())
     }
 
     /// Prints the comparison, and gives the exit code that it earns.
@@ -211,7 +221,12 @@ impl Outcome {
                 .print();
             return Ok(Exit::Error);
         }
-        Ok(Exit::failure_if(has_failed || self.fail_on.iter().any(is_found)))
+        let fatal =
+            self.fail_on.iter().copied().find(is_found).and_then(|fatal| fatal.to_possible_value());
+        fatal.as_ref().inspect(|fatal| {
+            ui::note(format!("failing, because of --fail-on {}", fatal.get_name()))
+        });
+        Ok(Exit::failure_if(has_failed || fatal.is_some()))
     }
 }
 

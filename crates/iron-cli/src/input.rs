@@ -29,7 +29,7 @@ impl Format {
     pub(crate) fn inputs<'a>(&self, config: Option<&'a Config>) -> Result<Inputs<'a>> {
         let none = BTreeMap::new();
         let reader = Reader::new(self.format.as_deref(), config.map_or(&none, Config::formats))?;
-        Ok(Inputs { reader, config, trusted: None })
+        Ok(Inputs { reader, config, trusted: None, refuses_broken_signature: false })
     }
 }
 
@@ -38,6 +38,8 @@ pub(crate) struct Inputs<'a> {
     config: Option<&'a Config>,
     /// Where this is set, every file must be signed, and by one of these if there are any.
     pub trusted: Option<Vec<PublicKey>>,
+    /// A file need not be signed, but one that is must be intact.
+    pub refuses_broken_signature: bool,
 }
 
 impl Inputs<'_> {
@@ -47,10 +49,15 @@ impl Inputs<'_> {
             let message = format!("{} is a folder, and a signature covers one file", name(path));
             return Err(Error::new(message).hint("name its files, with --vs between the sides"));
         }
-        let mut envelope = if path == STDIN || self.trusted.is_some() {
+        let mut envelope = if path == STDIN
+            || self.trusted.is_some()
+            || self.refuses_broken_signature && path.is_file()
+        {
             let (bytes, origin) = (bytes(path)?, name(path));
             if let Some(trusted) = &self.trusted {
                 signature::check(&bytes, &origin, trusted)?;
+            } else if self.refuses_broken_signature {
+                signature::check_intact(&bytes, &origin)?;
             }
             self.reader.read_bytes(&bytes, &origin)?
         } else {

@@ -86,3 +86,13 @@ pub(crate) fn outcome(origin: &str, verified: &Verified) -> String {
         format!("{origin} is intact and signed by {signer}, but nobody vouched for that key")
     }
 }
+
+/// Refuses a file that has changed since it was signed, as saving it again would hide that.
+pub(crate) fn check_intact(bytes: &[u8], origin: &str) -> Result<()> {
+    match iron_ingest::signature::verify(bytes, &[]) {
+        Err(error @ (Refusal::Mismatch | Refusal::Malformed(_))) => Err(Error::from(error)
+            .about(origin)
+            .hint("to use it all the same, remove its `signature`")),
+        _ => Ok(()),
+    }
+}

@@ -31,7 +31,7 @@ pub enum Error {
         output: String,
     },
     /// No benchmark is left to measure.
-    #[error("no benchmark matches the filter")]
+    #[error("no benchmark matches the filter, a glob such as 'decode*' on the names in reports")]
     NothingSelected,
     /// The GPU cannot be used.
     #[error(transparent)]

@@ -97,8 +97,10 @@ impl Site {
     /// A search path into the working tree would have the base load the candidate's code.
     fn own_paths(&self, paths: &OsStr, tree: &Path) -> Option<OsString> {
         let own = |path: PathBuf| {
+            let real =
+                path.canonicalize().ok().filter(|_| path.is_absolute()).unwrap_or(path.clone());
             let twin =
-                path.strip_prefix(tree).map(|inner| self.root.join(inner).components().collect());
+                real.strip_prefix(tree).map(|inner| self.root.join(inner).components().collect());
             twin.ok().filter(|twin: &PathBuf| twin.exists()).unwrap_or(path)
         };
         env::join_paths(env::split_paths(paths).map(own)).ok()

@@ -5,6 +5,7 @@ use crate::{Options, Row};
 
 /// About the smallest relative change that a row could show with `pairs` pairs, in a suite of
 /// `rows` rows. The row must have at least two pairs already.
+#[doc(hidden)]
 pub fn foresee(row: &Row, options: &Options, pairs: usize, rows: usize) -> Option<f64> {
     let [old, new] = &row.values;
     let has_pairs = old.len() > 1 && row.run_counts == [new.len(), old.len()];

@@ -46,7 +46,7 @@ pub(crate) fn add_rows(
     judged: &mut Judged,
 ) {
     let options = judge.options;
-    let (ruling, caveats) = ruling(found, results);
+    let (ruling, caveats) = ruling(found, results, options);
     let pairing = match results {
         [Some(old), Some(new)] if are_paired(old, new) => new.pairing.as_deref(),
         _ => None,
@@ -85,11 +85,17 @@ pub(crate) fn add_rows(
         judged.rows.push(row);
     }
 
-    // The filter comes last, so that it cannot change the verdict of a row that it keeps.
+    // The filter comes last, so that it cannot change the verdict of a row that it keeps. Nor can
+    // it hide a live command that failed before it gave any row.
     let rows = &mut judged.rows[first..];
     excuse_cpu_time(rows);
     doubt_gains_from_lost_work(rows);
-    let is_left_out = |row: &mut Row| !options.selects(&names(found, results, &row.name));
+    let has_failed = results
+        .iter()
+        .flatten()
+        .any(|r| r.failure().is_some() && r.metrics.is_empty() && r.pairing.is_some());
+    let is_left_out =
+        |row: &mut Row| !has_failed && !options.selects(&names(found, results, &row.name));
     judged.rows.extract_if(first.., is_left_out).for_each(drop);
 }
 
@@ -131,7 +137,11 @@ fn is_text_only(label: &str, metrics: Both<'_, Metric>, judged: &mut Judged) -> 
 
 /// The verdict that holds for all of a benchmark's metrics whatever their values, if there is
 /// one, and the caveats that they all share.
-fn ruling(found: &Match, [old, new]: Both<'_, Benchmark>) -> (Option<Verdict>, Vec<Caveat>) {
+fn ruling(
+    found: &Match,
+    [old, new]: Both<'_, Benchmark>,
+    options: &Options,
+) -> (Option<Verdict>, Vec<Caveat>) {
     let mut caveats: Vec<Caveat> = found.unpaired.iter().cloned().collect();
     caveats.extend(new.iter().flat_map(|new| new.caveats.iter().cloned()));
     for caveat in old.iter().flat_map(|old| &old.caveats) {
@@ -169,8 +179,12 @@ fn ruling(found: &Match, [old, new]: Both<'_, Benchmark>) -> (Option<Verdict>, V
                     Some(found) if found == expected => {}
                     Some(found) => {
                         let message = format!("check {name} differs: {expected} → {found}");
-                        explain(CaveatKind::Check, message);
-                        verdict = Some(Verdict::Failed);
+                        if options.accept.closest(&[name]).is_some() {
+                            explain(CaveatKind::NotGating, format!("{message}, which is accepted"));
+                        } else {
+                            explain(CaveatKind::Check, message);
+                            verdict = Some(Verdict::Failed);
+                        }
                     }
                     None => {
                         explain(CaveatKind::Check, format!("the candidate has no check {name}"))

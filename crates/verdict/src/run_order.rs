@@ -16,6 +16,7 @@ const TREND_SCORE: f64 = 2.4;
 const MOST_FOR_TREND: usize = 200;
 
 /// A cold first run, or a trend across the runs.
+#[doc(hidden)]
 pub fn run_order_caveats(metric: &Metric) -> Vec<Caveat> {
     let runs = metric.run_values();
     if metric.info || metric.kind == Kind::Count || runs.iter().any(|&value| value <= 0.0) {

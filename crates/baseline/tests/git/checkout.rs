@@ -68,6 +68,13 @@ fn build_output_survives_a_move_forward_but_not_one_back() {
 }
 
 #[test]
+fn a_file_that_a_run_changed_is_restored() {
+    let (_folder, repo) = repo();
+    fs::write(check_out(&repo, "HEAD", &[]).root().join("code"), "overwritten").unwrap();
+    assert_eq!(read(&check_out(&repo, "HEAD", &[]), "code").unwrap(), "one");
+}
+
+#[test]
 fn a_second_user_is_told_to_wait() {
     let (_folder, repo) = repo();
     let _first = check_out(&repo, "HEAD", &[]);

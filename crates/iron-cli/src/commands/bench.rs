@@ -161,6 +161,9 @@ pub(super) fn conclude(
         }
         exit = exit.max(Exit::failure_if(candidate.has_failures()));
     }
+    if folder.is_some() && outcome.live.is_none() {
+        ui::warn("there was no live run for --save to keep; --json saves the working tree's runs");
+    }
     let Some(error) = outcome.base_error else {
         return Ok(exit.max(flags.conclude(&outcome.comparison)?));
     };

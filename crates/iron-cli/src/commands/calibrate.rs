@@ -46,7 +46,7 @@ impl Args {
         let config = environment::config()?;
         let (config, options) = (config.as_ref(), self.rows.options(config.as_ref()));
         let writer = self.save.writer(config)?;
-        let captures = match &self.from[..] {
+        let mut captures = match &self.from[..] {
             [] => self.measure(environment::project(config)?, options.clone())?,
             [_] => {
                 return Err(Error::new("one capture shows no noise")
@@ -57,6 +57,22 @@ impl Args {
                 files.iter().map(|file| inputs.read(file)).collect::<Result<_>>()?
             }
         };
+        if environment::is_interrupted() {
+            captures.pop_if(|last| last.partial);
+            captures.iter_mut().try_for_each(|capture| writer.snapshot(capture, None))?;
+            ui::hint("`iron calibrate --from` takes the captures that were finished");
+            return Ok(Exit::Interrupted);
+        }
+        if self.from.iter().any(|file| {
+            self.from
+                .iter()
+                .filter(|other| other.canonicalize().ok() == file.canonicalize().ok())
+                .count()
+                > 1
+        }) {
+            return Err(Error::new("a capture is given twice, which would hide the noise")
+                .hint("give each once"));
+        }
         if !self.save.force {
             iron_gate::check_same_code(&captures, &writer.root)?;
         }
@@ -78,7 +94,10 @@ impl Args {
         let (mut project, mut captures) = (Project::open(config, &settings)?, Vec::new());
         while captures.len() < self.captures as usize && !environment::is_interrupted() {
             ui::note(format!("capture {} of {}", captures.len() + 1, self.captures));
-            captures.push(progress::shown(|progress| project.capture(progress))?);
+            match progress::shown(|progress| project.capture(progress)) {
+                Err(_) if environment::is_interrupted() => {}
+                capture => captures.push(capture?),
+            }
         }
         Ok(captures)
     }

@@ -6,9 +6,9 @@ use iron_runner::Config;
 use iron_verdict::{Options, compare};
 
 use super::bench::show_runs;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exit::Exit;
-use crate::store::Save;
+use crate::store::{Save, Writer};
 use crate::{environment, flags, input, progress, ui};
 
 /// Save a snapshot, or this chip's baseline
@@ -56,7 +56,7 @@ impl Args {
             let exit = Exit::failure_if(capture.has_failures());
             (capture, exit)
         } else {
-            (self.import(config, &options)?, Exit::Success)
+            (self.import(config, &options, &writer)?, Exit::Success)
         };
 
         let chosen = self.output.as_deref();
@@ -76,9 +76,26 @@ impl Args {
         Ok(exit)
     }
 
-    fn import(&self, config: Option<&Config>, options: &Options) -> Result<Envelope> {
+    fn import(
+        &self,
+        config: Option<&Config>,
+        options: &Options,
+        writer: &Writer<'_>,
+    ) -> Result<Envelope> {
         input::check_one_stdin(&self.from)?;
-        let mut capture = Envelope::merge(vec![self.format.inputs(config)?.read_all(&self.from)?])?;
+        let target = self.output.as_ref().and_then(|path| path.canonicalize().ok());
+        if target.is_some() && self.from.iter().any(|path| path.canonicalize().ok() == target) {
+            return Err(Error::new("-o names one of the inputs, which would be lost")
+                .hint("write to another file"));
+        }
+        let mut inputs = self.format.inputs(config)?;
+        inputs.refuses_broken_signature = true;
+        let captures =
+            self.from.iter().map(|path| inputs.read(path)).collect::<Result<Vec<_>>>()?;
+        if self.baseline && !self.save.force {
+            iron_gate::check_same_code(&captures, &writer.root)?;
+        }
+        let mut capture = Envelope::merge(captures)?;
         if !options.filter.is_empty() {
             capture.results.retain(|result| options.filter.finds(&[&result.label(), &result.name]));
             capture.partial = true;

@@ -70,7 +70,10 @@ fn a_search_path_into_the_working_tree_leads_the_base_to_its_own_code() {
     sandbox.commit(&[("iron.toml", &config), ("lib/result", "BenchmarkSort 1 100 ns/op\n")]);
     sandbox.git(&["switch", "-qc", "work"]);
     sandbox.commit(&[("lib/result", "BenchmarkSort 1 200 ns/op\n")]);
-    Run::of(sandbox.iron_command(&AGAINST).env("CODEPATH", sandbox.path("lib"))).exits(1);
+    std::os::unix::fs::symlink(&sandbox.folder, sandbox.home("link")).unwrap();
+    for path in [sandbox.path("lib"), sandbox.home("link/lib")] {
+        Run::of(sandbox.iron_command(&AGAINST).env("CODEPATH", path)).exits(1);
+    }
 }
 
 #[test]
@@ -191,4 +194,15 @@ fn shards_cover_the_suite_once_and_merge_only_when_all_are_there() {
     let all = sandbox.read_json("../all.json");
     assert_eq!((all["results"].as_array().unwrap().len(), &all["shard"]), (3, &Value::Null));
     sandbox.iron(&["bench", "--shard", "9/9"]).exits(2).says("at most 3 shards");
+}
+
+#[test]
+fn a_branch_that_mends_a_benchmark_can_accept_that_the_base_fails() {
+    let sandbox = project();
+    let harness = sandbox.read("bench.sh");
+    sandbox.commit(&[("bench.sh", "exit 1")]);
+    sandbox.git(&["switch", "-qc", "work"]);
+    sandbox.commit(&[("bench.sh", &harness)]);
+    sandbox.iron(&AGAINST[..3]).exits(2).says("--accept");
+    sandbox.iron(&[&AGAINST[..3], &["--accept=codec"]].concat()).exits(0).reports("2 new");
 }

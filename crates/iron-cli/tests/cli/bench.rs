@@ -154,6 +154,12 @@ fn a_filter_picks_benchmarks_or_a_harnesss_rows_and_the_rest_are_not_missing() {
     assert_eq!(rows("start*"), r#""startup""#);
     assert_eq!(rows("codec"), r#""BenchmarkDecode""BenchmarkEncode""#);
     assert_eq!(rows("*Encode"), r#""BenchmarkEncode""#);
+    sandbox.branch_with_encode(1000);
+    sandbox.commit(&[("times", "Encode 1000\n")]);
+    sandbox
+        .iron(&["bench", "-f", "codec", "--fail-on=missing"])
+        .exits(1)
+        .says("because of --fail-on missing");
     sandbox.iron(&["bench", "-f", "nothing"]).exits(2).says("no benchmark matches");
 }
 

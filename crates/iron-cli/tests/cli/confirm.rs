@@ -1,6 +1,6 @@
 use crate::against::listing_project;
 use crate::fixture::{project, project_with_baseline};
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::{BASELINE, Run, Sandbox};
 
 const STRICT: [&str; 2] = ["bench", "--strict"];
 
@@ -125,4 +125,24 @@ fn a_failure_stands_even_if_it_does_not_happen_again() {
     let flaky = format!("mkdir $HOME/once 2>/dev/null && exit 1\n{}", sandbox.read("bench.sh"));
     sandbox.commit(&[("bench.sh", &flaky)]);
     sandbox.iron(&STRICT).exits(1).reports("✗ failed").reports("Fail: 1 failed");
+}
+
+#[test]
+fn a_gain_over_a_disturbed_baseline_is_measured_live() {
+    let sandbox = project();
+    on_a_day(&sandbox, "300", &["snap", "--baseline"]).exits(0);
+    let mut baseline = sandbox.read_json(BASELINE);
+    baseline["results"][0]["caveats"] =
+        serde_json::json!([{ "kind": "busy_machine", "message": "" }]);
+    sandbox.commit(&[(BASELINE, &baseline.to_string())]);
+    sandbox.branch_with_encode(2000);
+    sandbox.iron(&STRICT).exits(1).reports("+100.00% ↑ regression");
+}
+
+#[test]
+fn a_branch_that_loosens_the_gate_is_told_on() {
+    let sandbox = project_with_baseline();
+    sandbox.branch_with_encode(1500);
+    sandbox.commit(&[("iron.toml", &format!("tolerance = '200%'\n{}", sandbox.read("iron.toml")))]);
+    sandbox.iron(&STRICT).exits(0).reports("iron.toml differs from the base's");
 }

@@ -49,7 +49,7 @@ fn a_pattern_that_finds_no_one_number_fails_and_is_never_zero() {
     for (output, kind, reason) in [
         ("nothing", "measure", "matched nothing"),
         ("n=1,234", "measure", "ambiguous"),
-        ("n=NaN", "measure", "✗ failed"),
+        ("n=NaN", "measure", "not a finite number"),
         ("n=1 n=2", "count", "set `take`"),
     ] {
         let sandbox = Sandbox::with_bench(&format!(
@@ -78,6 +78,10 @@ metrics.reads = { regex = 'reads (\d+)', better = "lower", kind = "count" }
         sandbox.iron(&["bench", "--counts-only", "--strict", "--report=json"])
     };
     counts_only("ids: 1,2,4\nreads 50").exits(1).reports("check ids differs: 1,2,3 → 1,2,4");
+    sandbox
+        .iron(&["bench", "--counts-only", "--strict", "--accept=ids"])
+        .exits(0)
+        .reports("↓ improvement");
     let row = counts_only("ids: 1,2,3\nreads 110").exits(1).row("decode", "reads");
     assert_eq!((&row["basis"], &row["run_counts"]), (&json!("count"), &json!([1, 1])));
     assert_eq!(
@@ -215,4 +219,16 @@ fn a_cold_first_run_and_a_trend_are_noted() {
         sandbox.write("run.sh", format!("echo >> log; set -- {times}; shift $(($(wc -l < log) - 1)); echo BenchmarkA 1 $1 ns/op"));
         sandbox.measure(0).0.reports(caveat);
     }
+}
+
+#[test]
+fn a_branch_may_add_a_check_together_with_what_it_reads() {
+    let config = "[[bench]]\nname = 'b'\ncommand = 'cat out'\nmetrics.n = { regex = 'n=(.*)', better = 'lower', kind = 'count' }\n";
+    let sandbox = Sandbox::repository(&[("iron.toml", config), ("out", "n=1")]);
+    sandbox.git(&["switch", "-qc", "work"]);
+    sandbox.commit(&[
+        ("iron.toml", &format!("{config}checks.ids.regex = 'ids (.*)'")),
+        ("out", "n=1\nids 7"),
+    ]);
+    sandbox.iron(&["bench", "--counts-only", "--strict"]).exits(0).reports("1 unchanged");
 }

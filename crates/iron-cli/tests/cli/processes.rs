@@ -204,3 +204,11 @@ fn valgrind_counts_instructions_once_and_exactly() {
         (first(&once, 1, "instructions") / first(&again, 1, "instructions") - 1.0).abs() < 1e-4
     );
 }
+
+#[test]
+fn a_server_that_was_up_already_is_not_taken_for_this_sides() {
+    let sandbox = Sandbox::with_bench(
+        "command = 'true'\nready = 'true'\nserve = 'sleep 0.2; echo address in use; exit 1'",
+    );
+    sandbox.measure(1).0.reports("address in use").reports("another server may have answered");
+}

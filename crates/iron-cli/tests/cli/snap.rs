@@ -131,3 +131,26 @@ fn captures_from_other_days_widen_the_band_if_they_are_of_one_code() {
         .says("different code");
     sandbox.iron(&["calibrate", "--from", "../mon.json"]).exits(2).says("two or more");
 }
+
+#[test]
+fn an_import_is_refused_where_it_would_lose_or_hide_something() {
+    let sandbox = project();
+    sandbox.iron(&["keygen", "-o", "../key"]).exits(0);
+    sandbox.iron(&["snap", "-o", "../old.json", "--key", "../key"]).exits(0);
+    sandbox.branch_with_encode(2000);
+    sandbox.iron(&["snap", "-o", "../new.json"]).exits(0);
+    sandbox
+        .iron(&["snap", "--baseline", "--from", "../new.json", "../old.json"])
+        .exits(2)
+        .says("different code");
+    sandbox
+        .iron(&["snap", "--from", "../new.json", "-o", "../new.json"])
+        .exits(2)
+        .says("would be lost");
+    sandbox
+        .iron(&["calibrate", "--from", "../new.json", "../new.json"])
+        .exits(2)
+        .says("given twice");
+    sandbox.write("../old.json", sandbox.read("../old.json").replace("Encode", "Other"));
+    sandbox.iron(&["snap", "--from", "../old.json"]).exits(2).says("remove its `signature`");
+}

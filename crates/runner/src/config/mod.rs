@@ -119,6 +119,7 @@ impl Config {
     }
 
     /// The JSON Schema of the file.
+    #[doc(hidden)]
     pub fn schema() -> serde_json::Value {
         schemars::schema_for!(File).to_value()
     }
@@ -139,6 +140,7 @@ impl Config {
     }
 
     /// Whether both files say the same, comments and layout aside.
+    #[doc(hidden)]
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.text.parse::<toml::Table>() == other.text.parse()
     }

@@ -10,7 +10,7 @@ mod watcher;
 
 use std::collections::HashMap;
 
-use iron_envelope::Benchmark;
+use iron_envelope::{Benchmark, Caveat, CaveatKind};
 use iron_host::GpuMeter;
 pub(crate) use run::Fault;
 use run::{Run, Tools};
@@ -23,6 +23,9 @@ use crate::{Config, Error, Measure, Plan, Side, Task};
 
 /// A longer answer is saved as its start and its hash.
 const LONGEST_CHECK: usize = 400;
+
+const RIVAL_SERVER: &str = "`ready` succeeded before `serve` was started, so another server may have \
+                            answered; stop it, or make `ready` wait for this one";
 
 pub(crate) struct Executor<'a> {
     config: &'a Config,
@@ -64,6 +67,7 @@ impl<'a> Executor<'a> {
         let tools = Tools {
             launcher,
             server_launcher: None,
+            rival_server: false,
             gpu: is_metered.then(GpuMeter::open).and_then(Result::ok),
             scratch: tempfile::Builder::new()
                 .prefix("iron-")
@@ -109,7 +113,10 @@ impl Measure for Executor<'_> {
                 is_wanted(result) || result.name == workload.bench.name && result.has_failed()
             });
         }
+        let rival = std::mem::take(&mut self.tools.rival_server)
+            .then(|| Caveat::new(CaveatKind::RivalProcess, RIVAL_SERVER));
         for result in &mut results {
+            result.caveats.extend(rival.clone());
             if result.variant.is_none() && result.name != workload.bench.name {
                 result.variant = setup.variant.clone();
             }

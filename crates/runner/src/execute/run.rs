@@ -26,6 +26,8 @@ const LAST_CLEANUP: Duration = Duration::from_secs(10);
 pub(super) struct Tools<'a> {
     pub launcher: &'a mut Launcher,
     pub server_launcher: Option<Launcher>,
+    /// In this run, `ready` succeeded before the server was started.
+    pub rival_server: bool,
     pub gpu: Option<GpuMeter>,
     pub scratch: TempDir,
     /// valgrind's count for each workload, side and command.
@@ -233,7 +235,7 @@ impl Run<'_> {
             }
         }
         extractor.add_metrics(output, &mut result);
-        extractor.add_checks(output, &self.place.folder, &mut result);
+        extractor.add_checks(output, &self.place.folder, self.side == Side::Baseline, &mut result);
         if reader.is_some() {
             result
                 .metrics

@@ -11,6 +11,8 @@ use crate::process::{Ending, Launcher};
 
 const READY_INTERVAL: Duration = Duration::from_millis(50);
 
+const TIME_TO_BIND: Duration = Duration::from_secs(3);
+
 impl Run<'_> {
     /// Each run has a server of its own: the two sides want the same port and the same GPU, and
     /// runs against one process would not be independent.
@@ -26,9 +28,21 @@ impl Run<'_> {
             .map_err(|cause| {
                 Fault::new(Failure::Start, format!("`serve` could not be started: {cause}"))
             })?;
+        let ready = self.workload.bench.ready.as_deref();
+        let has_rival = self.is_first && self.step("ready", ready, tools.launcher).is_ok();
+        tools.rival_server |= has_rival;
         let is_done = AtomicBool::new(false);
         let (done, server) = thread::scope(|scope| {
             let server = scope.spawn(|| launcher.run(&launch, &|| is_done.load(Ordering::Relaxed)));
+            // If the port is taken, this side's server will say so, once it gets that far.
+            let began = Instant::now();
+            while has_rival
+                && !server.is_finished()
+                && began.elapsed() < TIME_TO_BIND
+                && !self.plan.is_stopped()
+            {
+                thread::sleep(READY_INTERVAL);
+            }
             let done = self
                 .wait_until_ready(tools.launcher, || server.is_finished())
                 .and_then(|()| work(tools));

@@ -114,7 +114,14 @@ impl Extractor {
         }
     }
 
-    pub(crate) fn add_checks(&self, output: &Output<'_>, folder: &Path, result: &mut Benchmark) {
+    /// `may_lack` is for an older commit, which need not print what a new check reads.
+    pub(crate) fn add_checks(
+        &self,
+        output: &Output<'_>,
+        folder: &Path,
+        may_lack: bool,
+        result: &mut Benchmark,
+    ) {
         for (name, answer) in &self.checks {
             let found = match answer {
                 Answer::Found(search) => search.find(output).map(|matches| matches.join("\n")),
@@ -124,6 +131,7 @@ impl Extractor {
             };
             match found {
                 Ok(value) => _ = result.checks.insert(name.clone(), value),
+                Err(_) if may_lack => {}
                 Err(cause) => result.fail(Failure::Check, format!("check {name}: {cause}")),
             }
         }
@@ -145,7 +153,9 @@ fn samples(search: &Search, rule: &MetricRule, output: &Output<'_>) -> Result<Ve
         Some(Take::Sum) | None => {}
     }
     let numbers = iron_ingest::plain::numbers(&matches, is_count).map_err(|e| e.to_string())?;
-    if rule.take == Some(Take::Sum) {
+    if numbers.iter().any(|number| !number.is_finite()) {
+        Err("its value is not a finite number".into())
+    } else if rule.take == Some(Take::Sum) {
         Ok(vec![numbers.iter().sum()])
     } else if is_count && numbers.iter().any(|&number| number != numbers[0]) {
         Err("the output has several values for this count; set `take` to first, last or sum".into())

@@ -17,6 +17,7 @@ const FLEETING: [&str; 9] =
 impl Runner<'_> {
     /// Makes `root` the baseline's checkout. `aliases` are paths of equal length to it and to the
     /// working tree, and `own` is its `iron.toml`, which tells which benchmarks are new.
+    #[doc(hidden)]
     pub fn set_base(&mut self, root: &Path, aliases: [&Path; 2], own: Option<&Config>) {
         self.sites[0] = Site::new(root);
         self.sites[0].mirrors = Some(self.config.root().to_owned());
@@ -56,6 +57,7 @@ impl Runner<'_> {
 
     /// All that the base's build depends on besides its commit. While it stays the same, the build
     /// need not run again. There is none where the build must run to name its programs.
+    #[doc(hidden)]
     pub fn base_recipe(&self) -> Option<String> {
         let builds = self.builds();
         if builds.is_empty()

@@ -26,7 +26,11 @@ impl Runner<'_> {
         }
         envelope.context.extend(self.cache_state().map(|state| (context::CACHE.to_owned(), state)));
         for (key, fact) in &self.config.file.context {
-            match self.evaluate(fact, side)?.trim() {
+            let value = self.evaluate(fact, side).map_err(|error| match error {
+                Error::Command { .. } => Error::Invalid(format!("{key} under [context]: {error}")),
+                other => other,
+            });
+            match value?.trim() {
                 "" => envelope.context.remove(key),
                 value => envelope.context.insert(key.clone(), value.to_owned()),
             };

@@ -43,6 +43,7 @@ struct Origin {
 /// Which benchmarks a live comparison is about, after a capture.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Focus {
     /// The places in the capture of the results that go first.
     pub suspects: Vec<usize>,
@@ -82,6 +83,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Measures the base and the working tree in pairs, until every row is settled.
+    #[doc(hidden)]
     pub fn live(
         &mut self,
         focus: &Focus,
@@ -114,6 +116,7 @@ impl<'a> Runner<'a> {
     }
 
     /// The files of the benchmarks' programs, as far as they can be told before a build.
+    #[doc(hidden)]
     pub fn programs(&self) -> Vec<PathBuf> {
         let site = &self.sites[Side::Candidate as usize];
         let files = self.config.workloads.iter().filter_map(|workload| {

@@ -54,7 +54,7 @@ impl Live {
                 row.verdict = Verdict::Inconclusive;
             }
         }
-        comparison.base_failed = self.baseline_failure().is_some();
+        comparison.base_failed = self.baseline_failure(&comparison).is_some();
         if comparison.base_failed {
             comparison.warn(CaveatKind::Failure, "the baseline did not run, so this is no pass");
         }
@@ -62,9 +62,12 @@ impl Live {
         comparison
     }
 
-    /// The first of the baseline's results that failed.
-    pub fn baseline_failure(&self) -> Option<&Benchmark> {
-        self.baseline.results.iter().find(|result| result.failure().is_some())
+    /// The first of the baseline's results that failed, of those whose rows gate in these verdicts.
+    pub fn baseline_failure(&self, comparison: &Comparison) -> Option<&Benchmark> {
+        let places =
+            comparison.metrics.iter().filter(|row| row.gates).filter_map(|row| row.positions[0]);
+        let mut results = places.filter_map(|at| self.baseline.results.get(at as usize));
+        results.find(|result| result.failure().is_some())
     }
 }
 

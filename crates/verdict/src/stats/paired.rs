@@ -28,6 +28,7 @@ const SHORTCUT_MARGIN: f64 = 10.0;
 /// ```
 /// assert_eq!(iron_verdict::looks(100), [6, 10, 14, 20, 30, 45, 67, 100]);
 /// ```
+#[doc(hidden)]
 pub fn looks(max_pairs: usize) -> Vec<usize> {
     let later = std::iter::successors(Some(20_usize), |pairs| pairs.checked_add(pairs / 2));
     let early = [FEWEST_PAIRS, 10, FEWEST_FOR_NO_CHANGE];

@@ -1,0 +1,110 @@
+//! The examples in the README and in docs/ are run, so that they cannot drift.
+
+use std::fs;
+
+use crate::generated::repository_file;
+use crate::sandbox::{Run, Sandbox};
+
+fn pages() -> Vec<(String, String)> {
+    let names =
+        fs::read_dir(repository_file("docs")).unwrap().map(|file| file.unwrap().file_name());
+    let names =
+        names.map(|name| format!("docs/{}", name.display())).filter(|name| name.ends_with(".md"));
+    let read = |name: String| (fs::read_to_string(repository_file(&name)).unwrap(), name);
+    names
+        .chain(["README.md".into(), "baselines/README.md".into()])
+        .map(read)
+        .map(|(text, name)| (name, text))
+        .collect()
+}
+
+fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+/// A page's `console` blocks are one shell transcript. `$ cat FILE` gives a file its contents, and
+/// a line of `…` stands for any output.
+#[test]
+fn transcripts_show_what_iron_prints() {
+    let bin = std::path::Path::new(env!("CARGO_BIN_EXE_iron")).parent().unwrap();
+    let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
+    let mut commands = 0;
+    for (name, page) in pages() {
+        let sandbox = Sandbox::new();
+        let transcript = format!("\n{}", blocks(&page, "console").collect::<String>());
+        for step in transcript.split("\n$ ").skip(1) {
+            let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
+            commands += 1;
+            if let Some(file) =
+                command.strip_prefix("cat ").filter(|file| !sandbox.path(file).exists())
+            {
+                sandbox.write(file, format!("{}\n", expected.trim_end()));
+                continue;
+            }
+            let run = Run::of(sandbox.command("sh").args(["-c", command]).env("PATH", &path));
+            let mut rest = run.stdout.as_str();
+            for part in
+                expected.split("…\n").map(str::trim).filter(|part| !["", "…"].contains(part))
+            {
+                let found = rest.find(part.trim_end_matches("\n…"));
+                rest = &rest[found.unwrap_or_else(|| {
+                    panic!("{name}: `{command}` printed:\n{}{}", run.stdout, run.stderr)
+                })..];
+            }
+            assert!(
+                run.code == Some(0) || run.code == Some(1) && command.contains("--strict"),
+                "{name}: `{command}`: {}",
+                run.stderr
+            );
+        }
+    }
+    assert!(commands > 10);
+}
+
+#[test]
+fn each_toml_example_is_a_valid_iron_toml() {
+    for (name, page) in pages() {
+        let is_config =
+            |block: &&str| !block.contains("[dependencies]") && !name.ends_with("catalog.md");
+        for block in blocks(&page, "toml").filter(is_config) {
+            let parsed = iron_runner::Config::parse(block.as_bytes(), name.as_ref());
+            assert!(parsed.is_ok(), "{}", parsed.unwrap_err());
+        }
+    }
+}
+
+#[test]
+fn each_rust_example_is_one_that_is_compiled() {
+    let page = fs::read_to_string(repository_file("docs/library.md")).unwrap();
+    let examples = [
+        "ingest/examples/compare_files",
+        "gate/examples/find_baseline",
+        "runner/examples/own_measure",
+    ];
+    let blocks: Vec<&str> = blocks(&page, "rust").collect();
+    assert_eq!(blocks.len(), examples.len());
+    for (block, example) in blocks.into_iter().zip(examples) {
+        assert!(
+            fs::read_to_string(repository_file(&format!("crates/{example}.rs")))
+                .unwrap()
+                .ends_with(block),
+            "{example}"
+        );
+    }
+}
+
+#[test]
+fn each_link_between_pages_leads_to_a_file() {
+    for (name, page) in pages() {
+        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(
+                repository_file(&name).parent().unwrap().join(target).exists(),
+                "{name}: {target}"
+            );
+        }
+    }
+}
