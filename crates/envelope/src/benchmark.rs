@@ -72,7 +72,9 @@ impl Benchmark {
 
     /// The key as people read it: `decode tokens=64`.
     pub fn label(&self) -> String {
-        let mut label = self.name.clone();
+        let room = self.variant.as_ref().map_or(0, |variant| variant.len() + 3);
+        let mut label = String::with_capacity(self.name.len() + room);
+        label.push_str(&self.name);
         for (key, value) in &self.params {
             label.extend([" ", key, "=", value]);
         }

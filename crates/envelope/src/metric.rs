@@ -220,17 +220,22 @@ impl Metric {
 
 /// The middle value, or the mean of the middle two.
 pub fn median(values: &[f64]) -> Option<f64> {
-    match values {
-        [] => None,
-        [only] => Some(*only),
-        _ => {
-            let mut values = values.to_vec();
-            let (middle, is_even) = (values.len() / 2, values.len().is_multiple_of(2));
-            let (below, &mut upper, _) = values.select_nth_unstable_by(middle, f64::total_cmp);
-            let lower = below.iter().copied().filter(|_| is_even).max_by(f64::total_cmp);
-            Some(lower.map_or(upper, |lower| lower.midpoint(upper)))
+    /// Most lists are this short, and need no allocation.
+    const FEW: usize = 32;
+    let (mut few, mut many) = ([0.0; FEW], Vec::new());
+    let copy = match few.get_mut(..values.len()) {
+        Some([]) => return None,
+        Some(room) => {
+            room.copy_from_slice(values);
+            room
         }
-    }
+        None => {
+            many.extend_from_slice(values);
+            &mut many
+        }
+    };
+    copy.sort_unstable_by(f64::total_cmp);
+    Some(copy[(copy.len() - 1) / 2].midpoint(copy[copy.len() / 2]))
 }
 
 fn is_usable(run: &[f64]) -> bool {

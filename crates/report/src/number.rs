@@ -5,11 +5,11 @@ use iron_envelope::unit;
 /// What stands where there is no value.
 pub(crate) const BLANK: &str = "—";
 
-/// Families of units, smallest first.
-const LADDERS: [&[&str]; 3] = [
-    &["ns", "µs", "ms", "s"],
-    &["B", "KiB", "MiB", "GiB", "TiB"],
-    &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"],
+/// Families of units, smallest first, and how many of each make the next.
+const LADDERS: [(&[&str], f64); 3] = [
+    (&["ns", "µs", "ms", "s"], 1e3),
+    (&["B", "KiB", "MiB", "GiB", "TiB"], 1024.0),
+    (&["B/s", "kB/s", "MB/s", "GB/s", "TB/s"], 1e3),
 ];
 
 /// The unit in which related values are shown.
@@ -34,14 +34,16 @@ impl<'a> Scale<'a> {
         if own.unit.is_empty() || least.is_infinite() || (1.0..1e3).contains(&least) {
             return own;
         }
-        let step = |&unit: &&'static str| Some((unit, unit::factor(own.unit, unit)?));
-        let best = LADDERS.iter().find_map(|ladder| {
-            let smallest = step(&ladder[0])?;
+        let best = LADDERS.iter().find_map(|&(units, step)| {
+            let smallest = unit::factor(own.unit, units[0])?;
+            let rung = |at: usize| (units[at], smallest / step.powi(at as i32));
             let fits = |&(_, factor): &(&str, f64)| least * factor >= 1.0;
-            Some(ladder.iter().rev().filter_map(step).find(fits).unwrap_or(smallest))
+            Some((1..units.len()).rev().map(rung).find(fits).unwrap_or(rung(0)))
         });
         match best {
-            Some((unit, factor)) if factor != 1.0 => Self { unit, factor, is_whole: false },
+            Some((unit, factor)) if (factor - 1.0).abs() > 1e-9 => {
+                Self { unit, factor, is_whole: false }
+            }
             _ => own,
         }
     }

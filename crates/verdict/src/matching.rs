@@ -16,8 +16,22 @@ pub(crate) struct Match {
 
 type Key<'a> = (&'a str, &'a BTreeMap<String, String>, Option<&'a str>);
 
+fn key_of(result: &Benchmark) -> Key<'_> {
+    (&result.name, &result.params, result.variant.as_deref())
+}
+
 pub(crate) fn match_results(sides: [&[Benchmark]; 2]) -> Vec<Match> {
     let mut labels = Labels::default();
+    labels.taken.reserve(sides[0].len());
+    // Two runs of one suite nearly always list the same results in the same order.
+    if sides[0].iter().map(key_of).eq(sides[1].iter().map(key_of)) {
+        let paired = |(at, result): (usize, &Benchmark)| Match {
+            label: labels.unique(result.label()),
+            positions: [Some(at); 2],
+            unpaired: None,
+        };
+        return sides[1].iter().enumerate().map(paired).collect();
+    }
     let mut matches = Vec::with_capacity(sides[0].len().max(sides[1].len()));
     for group in group_by_key(sides) {
         let counts = [group[0].len(), group[1].len()];
@@ -104,12 +118,16 @@ pub(crate) struct Labels {
 
 impl Labels {
     pub(crate) fn unique(&mut self, label: String) -> String {
-        let mut unique = label.clone();
-        while !self.taken.insert(unique.clone()) {
-            let repeats = self.repeats.entry(label.clone()).or_insert(1);
-            *repeats += 1;
-            unique = format!("{label} #{repeats}");
+        if self.taken.insert(label.clone()) {
+            return label;
         }
-        unique
+        let repeats = self.repeats.entry(label.clone()).or_insert(1);
+        loop {
+            *repeats += 1;
+            let numbered = format!("{label} #{repeats}");
+            if self.taken.insert(numbered.clone()) {
+                return numbered;
+            }
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The rule for two captures that were made at different times.
 
-use iron_envelope::{Metric, Values, median};
+use iron_envelope::{Metric, Values};
 
 use super::posterior::TAIL;
 use super::{Assessment, Band, MOST_RUNS, Posterior, Remedy, Scale, Shift, Tables};
@@ -36,7 +36,8 @@ impl Side {
     pub(crate) fn new(metric: &Metric, values: &[f64], by_process: bool, scale: Scale) -> Self {
         let mut sorted: Vec<f64> = values.iter().map(|&value| scale.of(value)).collect();
         sorted.sort_unstable_by(f64::total_cmp);
-        let centre = scale.of(median(values).unwrap_or(0.0));
+        let middle = |at: usize| sorted.get(at / 2).copied().unwrap_or(0.0);
+        let centre = middle(sorted.len().saturating_sub(1)).midpoint(middle(sorted.len()));
         let lone = Self { centre, count: 1, variance: 0.0, sorted: Vec::new() };
         match &metric.values {
             Values::Summary(summary) if summary.processes == by_process => {
@@ -64,12 +65,13 @@ impl Side {
     /// The variance of the median's bootstrap distribution, which has a closed form.
     fn bootstrap_variance(&self, tables: &mut Tables) -> f64 {
         let weights = tables.median_weights(self.sorted.len());
-        let moment = |power| -> f64 {
-            let offsets =
-                self.sorted.iter().map(|value| (value - self.sorted[self.count / 2]).powi(power));
-            offsets.zip(weights).map(|(offset, weight)| offset * weight).sum()
-        };
-        (moment(2) - moment(1).powi(2)).max(0.0)
+        let (mut first, mut second) = (0.0, 0.0);
+        for (value, weight) in self.sorted.iter().zip(weights) {
+            let offset = value - self.centre;
+            first += offset * weight;
+            second += offset * offset * weight;
+        }
+        (second - first * first).max(0.0)
     }
 }
 
