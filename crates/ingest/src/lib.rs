@@ -19,7 +19,9 @@ mod formats;
 mod json;
 mod leftovers;
 mod mapping;
+mod negative;
 mod number;
+#[doc(hidden)]
 pub mod plain;
 mod reader;
 mod recognise;
@@ -34,6 +36,7 @@ use iron_envelope::Envelope;
 
 pub use error::Error;
 pub use format::Format;
+#[doc(hidden)]
 pub use leftovers::Leftovers;
 pub use mapping::Mapping;
 pub use reader::Reader;

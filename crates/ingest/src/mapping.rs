@@ -1,6 +1,6 @@
 //! A team's own JSON, read by naming its fields.
 
-use iron_envelope::{Benchmark, Better, CaveatKind, Envelope, Metric, Reference};
+use iron_envelope::{Benchmark, Better, Caveat, CaveatKind, Envelope, Metric, Reference};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -68,6 +68,9 @@ impl Mapping {
         let mut rows = Rows::new();
         let place = self.rows.as_deref().filter(|_| !self.is_bare()).unwrap_or("");
         rows.read_list(place, list, |row| self.key(row), |row, result| self.fill(row, result));
+        if let Some(field) = &self.correct {
+            note_unchecked(&mut rows.envelope.results, field);
+        }
         // A misspelt field would otherwise switch off a check in silence.
         let keys = self.key_fields().iter().map(|field| ("key", Some(field), ""));
         let others = [
@@ -125,6 +128,16 @@ impl Mapping {
         result.correct = optional(row, &self.correct, correctness)?;
         result.metrics.push(metric);
         Ok(())
+    }
+}
+
+/// Where some rows say whether they were right, one that does not may have lost its check.
+fn note_unchecked(results: &mut [Benchmark], field: &str) {
+    if results.iter().any(|row| row.correct.is_some()) {
+        let message = format!("it has no `{field}`, so its answer was not checked");
+        for row in results.iter_mut().filter(|row| row.correct.is_none() && !row.has_failed()) {
+            row.caveats.push(Caveat::new(CaveatKind::Check, &*message));
+        }
     }
 }
 

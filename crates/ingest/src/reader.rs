@@ -1,13 +1,12 @@
 use std::collections::BTreeMap;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use iron_envelope::{Caveat, CaveatKind, Envelope};
 
 use crate::formats::{criterion, csv};
 use crate::leftovers::{Leftovers, Novelty};
 use crate::recognise::Choice;
-use crate::{Error, Format, Mapping, folder, source};
+use crate::{Error, Format, Mapping, folder, negative, source};
 
 /// Reads results in one format, or by default in whichever their content shows.
 #[derive(Debug, Clone, Default)]
@@ -44,15 +43,12 @@ impl Reader {
     /// `TREE@NAME` is the baseline that criterion saved under that name.
     pub fn read_path(&self, path: &Path) -> Result<Envelope, Error> {
         match criterion::named_baseline(path) {
-            Some((tree, name)) => criterion::read(path, &criterion::find(tree, name)?),
+            Some((tree, name)) => match &criterion::find(tree, name)?[..] {
+                [] => Err(criterion::no_baseline(name).of(tree.display())),
+                results => criterion::read(path, results),
+            },
             None => self.read_since(path, &Leftovers::default()),
         }
-    }
-
-    /// Reads several runs of one suite, or the shards of a split one.
-    pub fn read_paths(&self, paths: &[PathBuf]) -> Result<Envelope, Error> {
-        let captures = paths.iter().map(|path| self.read_path(path));
-        join(captures.collect::<Result<_, _>>()?)
     }
 
     /// Reads what is already in memory. Errors call it `origin`.
@@ -60,13 +56,9 @@ impl Reader {
         self.read_after(bytes, 0, origin)
     }
 
-    /// Reads a stream to its end. Errors call it `origin`.
-    pub fn read_stream(&self, stream: impl Read, origin: &str) -> Result<Envelope, Error> {
-        self.read_bytes(&source::read_limited(stream, 0, origin)?, origin)
-    }
-
     /// Reads only what was written to a file or folder since it was scanned.
     /// A file that was appended to gives its new lines.
+    #[doc(hidden)]
     pub fn read_new(&self, path: &Path, leftovers: &Leftovers) -> Result<Envelope, Error> {
         if matches!(path.try_exists(), Ok(false)) {
             return Err(nothing_new(path));
@@ -93,12 +85,17 @@ impl Reader {
     }
 
     /// Notes and logs may lie beside the results. They are passed over, though not in silence.
+    /// A file of the results' own extension that holds none is a run that crashed.
     fn read_folder(&self, path: &Path, leftovers: &Leftovers) -> Result<Envelope, Error> {
         let (mut captures, mut passed_over) = (Vec::new(), Vec::new());
+        let mut extensions = Vec::new();
         let files = folder::files(path)?;
         for file in &files {
             match self.read_file(file, leftovers) {
-                Ok(capture) => captures.push(capture),
+                Ok(capture) => {
+                    captures.push(capture);
+                    extensions.push(file.extension());
+                }
                 Err(Error::NothingNew { .. }) => {}
                 Err(error @ (Error::Unrecognised { .. } | Error::Empty { .. })) => {
                     passed_over.push((file.strip_prefix(path).unwrap_or(file), error));
@@ -112,6 +109,14 @@ impl Reader {
                 None if files.is_empty() => Error::Empty { origin: path.display().to_string() },
                 None => nothing_new(path),
             });
+        }
+        let is_run = |file: &Path| {
+            let is_readme =
+                file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
+            extensions.contains(&file.extension()) && !is_readme
+        };
+        if let Some(at) = passed_over.iter().position(|(file, _)| is_run(file)) {
+            return Err(passed_over.swap_remove(at).1);
         }
         let mut envelope = join(captures)?;
         envelope.caveats.extend(passed_over.iter().map(|(file, _)| {
@@ -143,6 +148,7 @@ impl Reader {
             text = [header, &blanks, text.strip_prefix(&*earlier).unwrap_or(&text)].concat().into();
         }
         let mut envelope = self.choice.read(&text).map_err(|fault| fault.of(origin))?;
+        negative::fail_times(&mut envelope);
         if damaged {
             let message = "some bytes are not UTF-8 and were read as \u{fffd}; if a name or unit \
                            has one, save the file as UTF-8";

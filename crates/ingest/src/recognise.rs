@@ -126,7 +126,7 @@ fn recognise(text: &str, documents: &Documents) -> Result<Format, Fault> {
     let advice = match &documents.found[..] {
         [only] if is_hollow(&only.value) => return Err(Fault::Empty),
         _ if let Some((_, advice)) = CONSOLE_OUTPUT.iter().find(|c| text.contains(c.0)) => advice,
-        [] => "name its format with --format to see what is wrong, or see docs/formats.md",
+        [] => "name its format with --format to see what is wrong",
         _ => "name its format with --format, or its fields in a [formats.NAME] table of iron.toml",
     };
     Err(Fault::Unrecognised { advice: advice.into() })

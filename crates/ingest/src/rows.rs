@@ -218,8 +218,17 @@ pub(crate) fn direction(word: &str) -> Result<Better, String> {
     }
 }
 
-/// A model or file without the folders that it lay in, which can name a user.
+/// A model or file without the folders that it lay in, which can name a user, and without the
+/// password and query of its address.
 pub(crate) fn without_folders(path: &str) -> &str {
+    if let Some((_, address)) = path.split_once("://") {
+        let address = address.split(['?', '#']).next().unwrap_or(address).trim_end_matches('/');
+        return match address.rsplit_once('/') {
+            Some((_, name)) => name,
+            None => address.rsplit('@').next().unwrap_or(address),
+        };
+    }
+    let path = path.split('?').next().unwrap_or(path);
     let is_local = path.starts_with(['/', '~', '.']) || path.contains(['\\', ':']);
     let mut parts = path.rsplit(['/', '\\']).filter(|part| !part.is_empty());
     if is_local { parts.next().unwrap_or(path) } else { path }

@@ -7,9 +7,10 @@ use std::time::{Duration, SystemTime};
 use iron_envelope::{Benchmark, Better, Caveat, CaveatKind, Envelope, Metric};
 
 use crate::documents::Documents;
+use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::Rows;
-use crate::{Error, folder, source};
+use crate::{Error, folder, negative, source};
 
 /// `base/` is a copy of this after a plain run, and `change/` holds ratios.
 pub(crate) const LATEST: &str = "new";
@@ -34,6 +35,11 @@ pub(crate) fn is_result(file: &Path) -> bool {
 pub(crate) fn named_baseline(path: &Path) -> Option<(&Path, &str)> {
     let (tree, name) = path.to_str()?.rsplit_once('@')?;
     (!path.exists() && Path::new(tree).is_dir()).then(|| (Path::new(tree), name))
+}
+
+pub(crate) fn no_baseline(name: &str) -> Fault {
+    let name = source::excerpt(name);
+    format!("no baseline is named `{name}`; save one with criterion's `--save-baseline`").into()
 }
 
 /// The result folders called `baseline` in a tree, or the tree itself where it is one result.
@@ -81,6 +87,7 @@ pub(crate) fn read(tree: &Path, results: &[PathBuf]) -> Result<Envelope, Error> 
             Err(cause) => rows.broken(place(SAMPLES), row, cause),
         }
     }
+    negative::fail_times(&mut rows.envelope);
     rows.finish().map_err(|fault| fault.of(tree.display()))
 }
 

@@ -14,6 +14,21 @@ const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// A title stands above the header, but not a whole log.
 const MAX_LINES_ABOVE_HEADER: usize = 100;
 
+/// A column whose title is all of these words says when, where or how steadily a row was measured,
+/// and not what. `start_time` and `min_ms` are such, but `max_tokens` is not.
+const BOOKKEEPING: &str = "\
+    date time timestamp datetime day utc start started end ended finished created recorded at \
+    host hostname machine runner node ip url user username author operator email \
+    api token password secret \
+    git commit sha hash branch ref rev revision tag version build job pr ci \
+    note notes comment comments description desc extra message status log \
+    id uuid index unnamed 0 row number run runs trial rep reps repeat repeats repetition \
+    repetitions iteration iterations iter iters round rounds sample samples seed \
+    stddev stdev std sd dev deviation standard stderr sem variance var cv rsd mad iqr spread noise \
+    range error err margin lower upper low high bound min max minimum maximum mean avg average \
+    median p50 p75 p90 p95 p99 ci95 elapsed duration previous baseline delta change \
+    name value ns us µs ms s sec seconds pct percent";
+
 /// Where the header is, and what it says.
 struct Layout<'a> {
     line: &'a str,
@@ -27,9 +42,11 @@ struct Layout<'a> {
     metric: Option<usize>,
     better: Option<usize>,
     run: Option<usize>,
+    /// The other columns that say what was measured, each with its title in lower case.
+    params: Vec<(usize, String)>,
 }
 
-/// The rows that have one name and agree in every column that iron does not know.
+/// The rows that have one name and agree in every param.
 struct Group {
     result: Benchmark,
     series: Vec<Series>,
@@ -81,8 +98,17 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
         }
         match record.get(layout.name).filter(|name| !name.is_empty()) {
             None => rows.unreadable(place, "the name is empty".into()),
-            Some(_) if record.len() <= layout.value => {
-                rows.unreadable(place, "it has too few columns".into());
+            Some(name) if record.len() <= layout.value => {
+                let cause = "it has too few columns".to_owned();
+                // A whole line of words is a footer or a log, and not a row that was cut off.
+                let is_prose = name.contains(' ') || name.starts_with('#');
+                if record.len() == 1 && is_prose && body[start..].contains('\n') {
+                    rows.unreadable(place, cause);
+                } else {
+                    let earlier = table.latest.get(name).copied();
+                    let at = earlier.unwrap_or_else(|| table.group_of(name, &record, &layout));
+                    table.groups[at].fault.get_or_insert((place, cause));
+                }
             }
             Some(name) => {
                 let value = marks.parse(&record[layout.value]);
@@ -112,21 +138,26 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
 struct Table {
     groups: Vec<Group>,
     by_key: HashMap<Vec<String>, usize>,
+    /// The newest group of each name.
+    latest: HashMap<String, usize>,
     series_at: HashMap<(usize, String), usize>,
     run_at: HashMap<(usize, usize, String), usize>,
 }
 
 impl Table {
     fn group_of(&mut self, name: &str, record: &StringRecord, layout: &Layout<'_>) -> usize {
-        let known = [Some(layout.value), layout.unit, layout.metric, layout.better, layout.run];
-        let others = record.iter().enumerate().filter(|(at, _)| !known.contains(&Some(*at)));
-        let mut key: Vec<String> = others.map(|(_, cell)| cell.into()).collect();
+        let cell = |at| record.get(at).unwrap_or("");
+        let mut key = vec![name.to_owned()];
+        key.extend(layout.params.iter().map(|(at, _)| cell(*at).to_owned()));
         // Without a `metric` column, a name that has both a time and a size is two rows.
         let unit = layout.unit.filter(|_| layout.metric.is_none()).and_then(|at| record.get(at));
         key.push(rows::name_for(unit).into());
         let at = *self.by_key.entry(key).or_insert(self.groups.len());
         if at == self.groups.len() {
-            let result = Benchmark::new(name);
+            let mut result = Benchmark::new(name);
+            let stated = layout.params.iter().filter(|(at, _)| !cell(*at).is_empty());
+            result.params.extend(stated.map(|(at, title)| (title.clone(), cell(*at).into())));
+            self.latest.insert(name.into(), at);
             self.groups.push(Group { result, series: Vec::new(), fault: None });
         }
         at
@@ -200,12 +231,11 @@ impl<'a> Layout<'a> {
         }
         let columns = records(line, delimiter).next()?;
         let find = |names: &[&str]| {
-            let is =
-                |cell: &str, name| cell.trim_matches(['"', '#', ' ']).eq_ignore_ascii_case(name);
+            let is = |cell: &str, name| title(cell).eq_ignore_ascii_case(name);
             names.iter().find_map(|name| columns.iter().position(|cell| is(cell, name)))
         };
         let name = find(&["name", "benchmark", "metric"])?;
-        Some(Self {
+        let mut layout = Self {
             line,
             above,
             delimiter,
@@ -215,9 +245,28 @@ impl<'a> Layout<'a> {
             metric: find(&["metric"]).filter(|&metric| metric != name),
             better: find(&["better", "direction"]),
             run: find(&["run"]),
+            params: Vec::new(),
             columns,
-        })
+        };
+        let Self { value, unit, metric, better, run, .. } = layout;
+        let known = [Some(name), Some(value), unit, metric, better, run];
+        let titles = layout.columns.iter().map(|cell| title(cell).to_lowercase()).enumerate();
+        layout.params = titles
+            .filter(|(at, title)| !known.contains(&Some(*at)) && !is_bookkeeping(title))
+            .collect();
+        Some(layout)
     }
+}
+
+fn title(cell: &str) -> &str {
+    cell.trim_matches(['"', '#', ' '])
+}
+
+/// A column with no title, or only a sign such as `±`, is bookkeeping too.
+fn is_bookkeeping(title: &str) -> bool {
+    let mut words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    title.ends_with("api_key")
+        || words.all(|word| BOOKKEEPING.split(' ').any(|known| known == word))
 }
 
 /// With rows of any length allowed, text cannot fail to parse.

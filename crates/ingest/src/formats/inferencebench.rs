@@ -41,7 +41,9 @@ pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
         match value {
             // The tool writes null for what it did not measure, such as energy without a meter.
             Json::Null => {}
-            Json::Number(value) => result.metrics.push(Metric::from_value(name, *value)),
+            _ if let Some(number) = value.as_number() => {
+                result.metrics.push(Metric::from_value(name, number));
+            }
             Json::Text(text) => result.metrics.push(Metric::from_text(name, &**text)),
             other => rows.unreadable(format!("metrics.{name}"), other.mismatch("a number or text")),
         }

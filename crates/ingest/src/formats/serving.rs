@@ -1,6 +1,8 @@
 //! The load generators of vLLM and SGLang. An object is one run at one load; runs at the same
 //! load are repeats. The model is context and not key, so two models compare, with a warning.
 
+use std::collections::HashMap;
+
 use iron_envelope::Better::{self, Higher, Lower};
 use iron_envelope::{Benchmark, Envelope, Failure, Kind, Metric, context};
 
@@ -77,7 +79,8 @@ pub(crate) fn read_vllm(documents: &Documents) -> Result<Envelope, Fault> {
         rows.state(context::MODEL_ID, Some(rows::without_folders(&model)));
         rows.measured_at(run.get("date"));
         // The lengths of the prompts show only in their total, which leaves out lost requests.
-        Ok(Circumstances { model, size: run.text_at("total_input_tokens").filter(|_| lost_none) })
+        let size = run.text_at("total_input_tokens").filter(|_| lost_none).unwrap_or_default();
+        Ok(Circumstances { exact: format!("{model}\0{size}"), completed: 0 })
     })
 }
 
@@ -91,7 +94,8 @@ fn sent(run: &Json) -> Option<f64> {
 pub(crate) fn read_sglang(documents: &Documents) -> Result<Envelope, Fault> {
     read(documents, SGLANG_LOAD, |run, result, rows| {
         // The number of requests that were sent is not stored.
-        result.metrics.push(exact("completed", run.number("completed")?));
+        let completed = run.number("completed")?;
+        result.metrics.push(exact("completed", completed));
         if run.get("dataset_name").as_str().is_some_and(|dataset| dataset == "sharegpt") {
             result.params.retain(|name, _| !matches!(&**name, "input" | "output" | "range_ratio"));
         }
@@ -102,14 +106,29 @@ pub(crate) fn read_sglang(documents: &Documents) -> Result<Envelope, Fault> {
         rows.state(context::ENGINE_VERSION, server.text_at("version"));
         let dtype = || server.text_at("dtype").filter(|dtype| dtype != "auto");
         rows.state(context::QUANTIZATION_FORMAT, server.text_at("quantization").or_else(dtype));
-        Ok(Circumstances { model, size: run.text_at("completed") })
+        Ok(Circumstances { exact: model, completed: completed as u64 })
     })
 }
 
 /// What must also agree for two runs at one load to be repeats.
 struct Circumstances {
-    model: String,
-    size: Option<String>,
+    exact: String,
+    /// Stands for the number of requests that were sent, where that is not stored.
+    completed: u64,
+}
+
+/// A run that completed less than this share of another's requests was sent fewer.
+const LEAST_SHARE_OF_A_REPEAT: f64 = 0.7;
+
+/// How many requests were sent at one load, as far as the completed counts show, largest first.
+fn sizes(mut completed: Vec<u64>) -> Vec<u64> {
+    completed.sort_unstable_by(|a, b| b.cmp(a));
+    completed.dedup_by(|count, size| is_of_size(*count, *size));
+    completed
+}
+
+fn is_of_size(completed: u64, size: u64) -> bool {
+    completed == 0 || completed as f64 >= size as f64 * LEAST_SHARE_OF_A_REPEAT
 }
 
 fn read(
@@ -124,6 +143,8 @@ fn read(
         }
         rows.unreadable(broken.place.clone(), broken.cause.clone());
     }
+    let mut runs = Vec::new();
+    let mut counts: HashMap<_, Vec<u64>> = HashMap::new();
     for (place, run) in documents.rows() {
         if !run.has(&["completed"]) && !run.has(&["request_rate"]) {
             rows.unreadable(place, "`completed` is missing".into());
@@ -135,15 +156,25 @@ fn read(
             result.params.extend(value.filter(|value| value != usual).map(|v| (name.into(), v)));
         }
         let outcome = particulars(run, &mut result, &mut rows);
-        match outcome.and_then(|circumstances| fill(run, &mut result).map(|()| circumstances)) {
-            Ok(Circumstances { model, size }) => {
-                rows.push_run(result, &format!("{model}\0{}", size.unwrap_or_default()));
-            }
-            Err(cause) => rows.broken(place, result, cause),
+        let outcome = outcome.and_then(|known| fill(run, &mut result).map(|()| known));
+        if let Ok(Circumstances { exact, completed }) = &outcome {
+            counts.entry((result.label(), exact.clone())).or_default().push(*completed);
         }
+        runs.push((place, result, outcome));
         // A backend of `openai` names the protocol, not the engine behind it.
         let backend = run.get("backend").as_str().filter(|backend| !backend.starts_with("openai"));
         rows.state(context::ENGINE_NAME, backend.map(engine));
+    }
+    let sizes: HashMap<_, _> = counts.into_iter().map(|(load, all)| (load, sizes(all))).collect();
+    for (place, result, outcome) in runs {
+        match outcome {
+            Ok(Circumstances { exact, completed }) => {
+                let sizes = &sizes[&(result.label(), exact.clone())];
+                let size = sizes.iter().position(|&size| is_of_size(completed, size));
+                rows.push_run(result, &format!("{exact}\0{}", size.unwrap_or(0)));
+            }
+            Err(cause) => rows.broken(place, result, cause),
+        }
     }
     rows.finish()
 }
@@ -156,7 +187,7 @@ fn engine(backend: &str) -> &str {
 /// Users' metadata lies among the results, so fields are taken by name and never by default.
 fn fill(run: &Json, result: &mut Benchmark) -> Result<(), String> {
     let mut is_answered = run.number("completed")? > 0.0;
-    for (field, value) in run.fields().filter(|(_, value)| !value.is_null()) {
+    for (field, value) in run.fields() {
         let name = field.trim_end_matches(':').to_ascii_lowercase();
         let figure = || value.figure().map_err(|cause| format!("`{field}`: {cause}"));
         let judged = |unit, better: Better| {
@@ -165,6 +196,8 @@ fn fill(run: &Json, result: &mut Benchmark) -> Result<(), String> {
             )
         };
         let metric = match latency(&name) {
+            // Goodput is null unless it was asked for. A null latency is a failed one.
+            None if value.is_null() => continue,
             Some(("std", _)) => rows::info(&name, figure()?, Some("ms")),
             // One token of output, or no streaming, leaves no gaps between tokens to time.
             Some((_, "tpot" | "itl")) if figure()? == 0.0 => continue,

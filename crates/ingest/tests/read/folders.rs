@@ -34,7 +34,8 @@ fn a_criterion_tree_gives_its_latest_results_or_a_named_baseline() {
     assert_eq!(metric(&latest, 0, "time").unit.as_deref(), Some("ns"));
     assert_eq!(runs(&fixture("criterion@main"), 0, "time"), [[200.0, 220.0, 240.0]]);
     assert_eq!(fixture("criterion/codec/encode_a_b/main"), fixture("criterion@main"));
-    assert!(iron_ingest::read(path("criterion@other")).unwrap_err().is_empty_result());
+    let unknown = iron_ingest::read(path("criterion@other")).unwrap_err().to_string();
+    assert!(unknown.contains("no baseline is named `other`"), "{unknown}");
 }
 
 #[test]
@@ -55,15 +56,21 @@ fn a_damaged_criterion_result_fails_alone_and_an_old_one_is_marked() {
 #[test]
 fn files_or_trees_in_a_folder_are_runs() {
     let folder = tempdir().unwrap();
-    let files = [1, 2]
-        .map(|n| write(folder.path(), &format!("{n}.txt"), format!("BenchmarkA 1 {n} ns/op")));
+    for n in [1, 2] {
+        write(folder.path(), &format!("{n}.txt"), format!("BenchmarkA 1 {n} ns/op"));
+    }
     write(folder.path(), "README.md", "Notes");
     write(folder.path(), ".DS_Store", [0, 1]);
     write(folder.path(), "old/1.txt", "BenchmarkA 1 9 ns/op");
     let read = iron_ingest::read(folder.path()).unwrap();
     assert_eq!(runs(&read, 0, "ns/op"), [[1.0], [2.0]]);
     assert_eq!(warnings(&read), ["README.md was passed over: it holds no results"]);
-    assert_eq!(Reader::default().read_paths(&files).unwrap().results, read.results);
+    for crashed in ["", "Segmentation fault"] {
+        let file = write(folder.path(), "3.txt", crashed);
+        let error = iron_ingest::read(folder.path()).unwrap_err().to_string();
+        assert!(error.contains("3.txt") && !error.contains("docs/"), "{error}");
+        fs::remove_file(file).unwrap();
+    }
     write(folder.path(), "3.json", "{\"a\": ");
     assert!(iron_ingest::read(folder.path()).unwrap_err().to_string().contains("3.json: line 1"));
 
@@ -83,7 +90,8 @@ fn shards_join_only_when_all_are_there() {
         write(folder.path(), &format!("job-{index}/result.json"), shard.to_json())
     });
     assert_eq!(iron_ingest::read(folder.path()).unwrap().results.len(), 3);
-    let incomplete = Reader::default().read_paths(&files[..2]).unwrap_err();
+    fs::remove_file(&files[2]).unwrap();
+    let incomplete = iron_ingest::read(folder.path()).unwrap_err();
     assert!(incomplete.to_string().contains("shard 3/3 is missing"));
 }
 

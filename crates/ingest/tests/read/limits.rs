@@ -12,8 +12,9 @@ fn a_file_past_the_limit_is_refused_unread() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_endless_stream_is_refused() {
-    let endless = Reader::default().read_stream(std::io::repeat(b' '), "stdin");
+    let endless = iron_ingest::load_bytes(Path::new("/dev/zero"));
     assert!(matches!(endless, Err(Error::TooLarge { .. })));
 }
 

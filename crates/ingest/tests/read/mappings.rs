@@ -64,3 +64,12 @@ fn a_misspelt_setting_or_field_is_named() {
     let lost = read(&CONFIG.replace("report.", ""), Some("kernels"), REPORT).unwrap_err();
     assert_eq!(lost.to_string(), "input: `kernels` is missing");
 }
+
+#[test]
+fn a_row_without_the_check_that_others_have_is_marked() {
+    let config = "[mine]\nkey = 'id'\nvalue = 'v'\ncorrect = 'ok'";
+    let rows = r#"[{"id": "a", "v": 1, "ok": true}, {"id": "b", "v": 1, "ok": null}, {"id": "c", "v": 1}]"#;
+    let results = read(config, None, rows).unwrap().results;
+    assert_eq!(Vec::from_iter(results.iter().map(|row| row.caveats.len())), [0, 1, 1]);
+    assert!(results[1].caveats[0].message.contains("no `ok`"));
+}

@@ -124,3 +124,47 @@ fn llama_bench_may_log_inside_its_list_or_leave_it_open() {
     let whole = text("llama.json");
     assert!(complaint(&whole[..whole.len() - 100]).contains("truncated"));
 }
+
+#[test]
+fn an_sglang_repeat_may_lose_requests_but_a_smaller_run_stays_apart() {
+    let line = text("sglang.jsonl").lines().next().unwrap().to_owned() + "\n";
+    let lines = |counts: &[u32]| {
+        let with = |n| line.replace("\"completed\": 100", &format!("\"completed\": {n}"));
+        parse(String::from_iter(counts.iter().map(with)))
+    };
+    assert_eq!(runs(&lines(&[95, 100, 70]), 0, "completed"), [[95.0], [100.0], [70.0]]);
+    assert_eq!(lines(&[69, 100, 95]).results.len(), 2);
+    let unanswered = lines(&[100, 0]);
+    assert!(unanswered.results.len() == 1 && unanswered.has_failures());
+}
+
+#[test]
+fn a_quoted_figure_is_a_number_and_a_null_latency_has_failed() {
+    for name in ["inferencebench.json", "flat.json"] {
+        let verdict =
+            |value| verdicts(&fixture(name), &edited(name, &[("64.71", value)]))["ttft_p99_ms"];
+        assert_eq!(verdict("\"640.7\""), Verdict::Regression, "{name}");
+        assert_eq!(verdict("\"NaN\""), Verdict::Failed, "{name}");
+    }
+    let word = edited("flat.json", &[("64.71", "\"error\"")]);
+    assert!(warnings(&word)[0].starts_with("`ttft_p99_ms` was not read"));
+    let null = verdicts(&fixture("vllm.json"), &edited("vllm.json", &[("120.0", "null")]));
+    assert_eq!(null["p99_ttft_ms"], Verdict::Failed);
+    assert!(!edited("vllm.json", &[("4.5", "null")]).has_failures());
+}
+
+#[test]
+fn addresses_and_passwords_stay_behind() {
+    for (address, model) in [
+        ("https://me:secret@example.com/a/tiny?token=secret/b", "tiny"),
+        ("https://me:secret@example.com/", "example.com"),
+    ] {
+        assert_eq!(edited("vllm.json", &[("acme/tiny-1b", address)]).context["model_id"], model);
+    }
+    let remote = parse(
+        r#"{"model_type": "m", "n_prompt": 8, "n_gen": 0, "avg_ts": 5,
+            "gpu_info": "RPC[secret:50052], secret:50053, L4", "devices": "RPC0[secret:50052]/CUDA0"}"#,
+    );
+    assert_eq!(labels(&remote), ["m pp8 dev=RPC0/CUDA0"]);
+    assert_eq!(remote.device.unwrap(), "RPC, RPC, L4");
+}

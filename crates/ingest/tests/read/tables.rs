@@ -95,3 +95,34 @@ fn an_unclosed_quote_does_not_swallow_rows_in_silence() {
     assert!(complaint("name,value,note\na,1,\"cold\nb,2,warm\n").contains("not closed"));
     assert_eq!(labels(&parse("name,value\n\"two\nlines\",1\n")), ["two\nlines"]);
 }
+
+#[test]
+fn other_csv_columns_are_params_unless_they_are_bookkeeping() {
+    let csv = parse(
+        ",name,Size,max_tokens,value,unit,Git SHA,host,min_ms,±\n\
+         0,sort,10,8,50,ms,secret-a,secret-b,49,1\n\
+         1,sort,1000,,100,ms,secret-a,secret-b,99,2\n\
+         2,sort,10,8,52,ms,secret-c,secret-d,51,3\n",
+    );
+    assert_eq!(labels(&csv), ["sort max_tokens=8 size=10", "sort size=1000"]);
+    assert_eq!(runs(&csv, 0, "value"), [[50.0, 52.0]]);
+    assert!(!csv.to_json().contains("secret"));
+}
+
+#[test]
+fn a_csv_row_that_was_cut_off_has_failed() {
+    for (rest, name) in [("y\n", "y"), ("y,2,ms\ny\n", "y"), ("two words", "two words")] {
+        let csv = parse(format!("name,value,unit\nx,1,ms\n{rest}"));
+        assert_eq!((csv.results.len(), failed(&csv)), (2, vec![name.into()]));
+    }
+}
+
+#[test]
+fn a_negative_time_has_failed() {
+    assert_eq!(failed(&parse("name,value,unit\na,-1,ms\nb,-1,points\nc,0,ms\n")), ["a"]);
+    assert_eq!(failed(&parse("BenchmarkA 1 -5 ns/op\nBenchmarkB 1 5 ns/op")), ["BenchmarkA"]);
+    let flat = parse(r#"{"ttft_p99_ms": -1, "reward_min": -1, "gain_per_s": -1}"#);
+    let failures = flat.results[0].metrics.iter().map(Metric::has_failed);
+    assert_eq!(Vec::from_iter(failures), [true, false, false]);
+    assert!(parse(parse("BenchmarkA 1 5.5 ns/op").to_json().replace("5.5", "-5.5")).has_failures());
+}

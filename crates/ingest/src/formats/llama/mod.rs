@@ -129,8 +129,34 @@ fn set(result: &mut Benchmark, setting: &str, value: &str) {
     let known = SETTINGS.iter().find(|(column, field, _)| [*column, field].contains(&setting));
     let (name, defaults) = known.map_or((setting, &[][..]), |known| (known.0, known.2));
     if !defaults.contains(&value) {
-        result.params.insert(name.to_owned(), value.to_owned());
+        result.params.insert(name.to_owned(), without_hosts(value));
     }
+}
+
+/// A remote device is named `RPC0[host:port]`.
+fn without_hosts(devices: &str) -> String {
+    let (mut kept, mut depth) = (String::new(), 0);
+    for c in devices.chars() {
+        let is_remote = || kept.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("RPC");
+        match c {
+            '[' if depth > 0 || is_remote() => depth += 1,
+            ']' if depth > 0 => depth -= 1,
+            _ if depth == 0 => kept.push(c),
+            _ => {}
+        }
+    }
+    kept
+}
+
+/// A remote device may also be described by its bare `host:port`.
+fn gpus(descriptions: &str) -> String {
+    let is_address = |text: &str| {
+        !text.contains(' ')
+            && text.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok())
+    };
+    let descriptions = without_hosts(descriptions);
+    Vec::from_iter(descriptions.split(", ").map(|gpu| if is_address(gpu) { "RPC" } else { gpu }))
+        .join(", ")
 }
 
 /// The `_ns` fields say the same again.
@@ -157,7 +183,7 @@ fn state_facts(row: &Json, rows: &mut Rows) {
     let backend = row.text_at("backends");
     let is_on_gpu =
         backend.as_deref() != Some("CPU") && row.at("n_gpu_layers") != Some(&Json::Number(0.0));
-    let gpu = row.text_at("gpu_info").filter(|_| is_on_gpu);
+    let gpu = row.text_at("gpu_info").filter(|_| is_on_gpu).map(|all| gpus(&all));
     rows.state(DEVICE, gpu.or_else(|| row.text_at("cpu_info")));
     rows.state("backend", backend);
     state_model(row.get("model_type").as_str().unwrap_or(""), rows);
