@@ -56,6 +56,13 @@ fn a_metric_that_cannot_be_used_names_the_next_step() {
 }
 
 #[test]
+fn one_file_of_several_benchmarks_compares_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("one.csv", "name,value,unit\na,1,s\nb,2,s\n");
+    sandbox.iron(&["compare", "one.csv"]).reports("Nothing was compared").reports("--within");
+}
+
+#[test]
 #[ignore = "needs Chromium and chromedriver"]
 fn the_plots_labels_do_not_overlap_in_a_browser() {
     let sandbox = runs();

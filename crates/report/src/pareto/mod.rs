@@ -103,8 +103,12 @@ fn direction(axis: &Axis) -> &'static str {
 fn document(ranking: &Ranking, entries: &[Entry<'_>]) -> Document {
     let (ranked, apart) = entries.split_at(entries.partition_point(|entry| entry.run.ranked));
     let on_frontier = ranked.iter().filter(|entry| entry.run.frontier).count();
-    let mut headline =
-        format!("{} of {} on the frontier", whole(on_frontier), plural(ranked.len(), "run"));
+    let has_rivals = ranked.windows(2).any(|pair| pair[0].run.group == pair[1].run.group);
+    let mut headline = if has_rivals {
+        format!("{} of {} on the frontier", whole(on_frontier), plural(ranked.len(), "run"))
+    } else {
+        "Nothing was compared: no benchmark has two runs to rank".to_owned()
+    };
     if !apart.is_empty() {
         headline += &format!("; {} not ranked", whole(apart.len()));
     }
@@ -113,8 +117,7 @@ fn document(ranking: &Ranking, entries: &[Entry<'_>]) -> Document {
     });
 
     let mut document = Document::new("iron: compare");
-    document
-        .push(Block::Headline(if ranked.is_empty() { Tone::Warn } else { Tone::Plain }, headline));
+    document.push(Block::Headline(if has_rivals { Tone::Plain } else { Tone::Warn }, headline));
     let terms = Vec::from_iter(terms).join(", ");
     document.push(Block::Text(Tone::Dim, format!("Better is {terms}. Inside the band is a tie.")));
     let numbers: HashMap<_, _> = entries.iter().map(|entry| (entry.at, entry.number)).collect();

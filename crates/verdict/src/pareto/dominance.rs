@@ -24,11 +24,13 @@ fn beats(one: &[Reading], other: &[Reading]) -> bool {
     wins(one, other) && !wins(other, one)
 }
 
-/// For each run, the runs that beat it. A run on the frontier has none.
-pub(super) fn beaten_by(runs: &[Vec<Reading>]) -> Vec<Vec<usize>> {
+/// For each run, the runs that beat it. A run on the frontier has none. `answered` is each run's
+/// share of requests: one that turned more away had less to do, and so does not beat the other.
+pub(super) fn beaten_by(runs: &[Vec<Reading>], answered: &[f64]) -> Vec<Vec<usize>> {
     let all = || 0..runs.len();
+    let wins = |a: usize, b: usize| answered[a] >= answered[b] && beats(&runs[a], &runs[b]);
     let mut victors: Vec<Vec<usize>> =
-        all().map(|at| all().filter(|&other| beats(&runs[other], &runs[at])).collect()).collect();
+        all().map(|at| all().filter(|&other| wins(other, at)).collect()).collect();
 
     // Ties do not chain, so on three axes A can beat B, B beat C, and C beat A. A circle that no
     // outsider beats is a tie for the frontier, which would otherwise be empty.

@@ -163,11 +163,17 @@ pub fn rank(
             points.push(readings);
         }
     }
+    if groups.len() > 1 && groups.values().all(|(places, _)| places.len() == 1) {
+        let message = "each benchmark is ranked by itself; to compare those of one file with each \
+                       other, use `iron diff --within FILE`";
+        warnings.push(Caveat::new(CaveatKind::Incomplete, message));
+    }
     for (places, points) in groups.into_values() {
         if places.len() > MOST_RUNS {
             return Err(Error::TooMany(places.len()));
         }
-        for (&at, beaten_by) in places.iter().zip(dominance::beaten_by(&points)) {
+        let answered = Vec::from_iter(places.iter().map(|&at| ok_rate(results[at]).unwrap_or(1.0)));
+        for (&at, beaten_by) in places.iter().zip(dominance::beaten_by(&points, &answered)) {
             runs[at].frontier = beaten_by.is_empty();
             runs[at].dominated_by = beaten_by.into_iter().map(|other| places[other]).collect();
         }
@@ -223,7 +229,7 @@ impl Run {
     }
 
     fn dropped_requests(&self, result: &Benchmark) -> Option<Caveat> {
-        let rate = result.metric("ok_rate")?.centre().filter(|&rate| self.ranked && rate < 1.0)?;
+        let rate = ok_rate(result).filter(|&rate| self.ranked && rate < 1.0)?;
         let message = format!(
             "{} answered only {}% of its requests, and its figures leave out the rest",
             self.path,
@@ -231,6 +237,10 @@ impl Run {
         );
         Some(Caveat::new(CaveatKind::Incomplete, message))
     }
+}
+
+fn ok_rate(result: &Benchmark) -> Option<f64> {
+    result.metric("ok_rate")?.centre()
 }
 
 /// As in a comparison, samples get the assumed floor until theirs is measured.

@@ -141,3 +141,14 @@ fn the_frontier_is_never_empty_and_owes_nothing_to_order() {
         assert!(!before.is_empty() && before == winners(&files));
     }
 }
+
+#[test]
+fn a_run_that_answered_less_does_not_beat_one_that_answered_more() {
+    for (rates, expected) in [([1.0, 0.5], &[0, 1][..]), ([0.5, 0.5], &[1]), ([0.5, 1.0], &[1])] {
+        let mut files = files(&[&[640.0, 120.0], &[640.0, 20.0]]);
+        for ((_, file), rate) in files.iter_mut().zip(rates) {
+            file.results[0].metrics.push(Metric::from_value("ok_rate", rate));
+        }
+        assert_eq!(frontier(&ranked(&files)), expected, "{rates:?}");
+    }
+}
