@@ -99,13 +99,15 @@ pub struct Details {
     os: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     model_build: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    workload: Option<String>,
 }
 
 /// Two accounts of one measurement that disagree.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[non_exhaustive]
 pub struct Conflict {
-    /// What they disagree on: a field, or the date.
+    /// What they disagree on: a field, the workload or the date.
     pub about: String,
     /// The account that stands.
     pub kept: String,
@@ -126,10 +128,14 @@ pub(crate) const CONTEXT_KEYS: [(&str, Field); 8] = [
 ];
 
 impl Details {
-    /// Sets a field.
+    /// Sets a field. Of a path to a model, only the last name is kept.
     #[must_use]
     pub fn with(mut self, field: Field, text: impl Into<String>) -> Self {
-        *self.slot(field) = Some(text.into());
+        let text = text.into();
+        *self.slot(field) = Some(match field {
+            Field::Model | Field::ModelBuild => text::without_place(&text).into(),
+            _ => text,
+        });
         if field == Field::Runtime {
             self.runtime_version = None;
         }
@@ -141,6 +147,17 @@ impl Details {
     pub fn with_date(mut self, date: Date) -> Self {
         self.date = Some(date);
         self
+    }
+
+    /// Sets the part of the workload that the file does not state, such as its concurrency.
+    #[must_use]
+    pub fn with_workload(mut self, text: impl Into<String>) -> Self {
+        self.workload = Some(text.into());
+        self
+    }
+
+    pub(crate) fn workload(&self) -> Option<String> {
+        text::tidy(self.workload.as_deref()?)
     }
 
     /// A field as it was written.
@@ -186,6 +203,7 @@ impl Details {
         let is_long = |text: String| text.chars().count() > LONGEST;
         match Field::ALL.into_iter().find(|&field| self.original(field).is_some_and(is_long)) {
             Some(field) => Err(Error::TooLong { field, limit: LONGEST }),
+            None if self.workload.clone().is_some_and(is_long) => Err(Error::LongWorkload(LONGEST)),
             None => Ok(()),
         }
     }
@@ -215,6 +233,13 @@ impl Details {
             ignored: other.original(field).unwrap_or_default(),
         };
         let mut conflicts: Vec<_> = disputed.into_iter().map(conflict).collect();
+        match (self.workload(), other.workload()) {
+            (None, Some(_)) => self.workload.clone_from(&other.workload),
+            (Some(kept), Some(ignored)) if kept != ignored => {
+                conflicts.push(Conflict { about: "workload".into(), kept, ignored });
+            }
+            _ => {}
+        }
         self.date = self.date.or(other.date);
         if let Some((own, theirs)) = self.date.zip(other.date).filter(|(a, b)| a != b) {
             let (kept, ignored) = (own.to_string(), theirs.to_string());

@@ -52,6 +52,9 @@ pub enum Error {
         /// The most that a field may hold.
         limit: usize,
     },
+    /// The workload is longer than a field may be.
+    #[error("the workload is longer than {0} characters")]
+    LongWorkload(usize),
     /// An annotation needs a release that others can come before.
     #[error("`{0}` is not a runtime with a numbered version, such as `vllm 0.7.0`")]
     NotARelease(String),

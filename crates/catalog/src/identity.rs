@@ -1,6 +1,7 @@
 //! What makes two submissions the same measurement. Ids are stored, so the recipe must not change.
 
 use iron_envelope::{Benchmark, Envelope, Kind, Metric, Values, context};
+use iron_verdict::Options;
 use sha2::{Digest, Sha256};
 
 /// Hexadecimal digits in an id.
@@ -18,7 +19,7 @@ pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
 /// The id of a result. It rests on the numbers and on what the file says was measured, never on
 /// the sender, the flags, a note or the file's layout.
 pub(crate) fn id(file: &Envelope, result: &Benchmark) -> String {
-    let mut metrics: Vec<_> = result.metrics.iter().map(|m| (&m.name, numbers(m))).collect();
+    let mut metrics: Vec<_> = figures(result).into_iter().map(|m| (&m.name, numbers(m))).collect();
     metrics.sort_by_key(|&(name, _)| name);
     let subject = [
         context::SUITE_ID,
@@ -37,7 +38,7 @@ pub(crate) fn id(file: &Envelope, result: &Benchmark) -> String {
 /// The measured numbers alone, where they are too exact to come up twice. It finds the copy whose
 /// labels were edited, which has an id of its own.
 pub(crate) fn fingerprint(result: &Benchmark) -> Option<[u8; 32]> {
-    let measured = result.metrics.iter().filter(|metric| metric.kind != Kind::Count);
+    let measured = figures(result).into_iter().filter(|metric| metric.kind != Kind::Count);
     let mut values: Vec<f64> = measured.filter(|metric| !metric.info).flat_map(numbers).collect();
     values.sort_unstable_by(f64::total_cmp);
     values.dedup();
@@ -48,6 +49,14 @@ pub(crate) fn fingerprint(result: &Benchmark) -> Option<[u8; 32]> {
     })?;
     let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
     Some(Sha256::digest(bytes).into())
+}
+
+/// The metrics that have a direction, where any has. The rest, such as a seed, are bookkeeping.
+fn figures(result: &Benchmark) -> Vec<&Metric> {
+    let options = Options::default();
+    let is_directed = |metric: &Metric| !metric.info && options.direction(metric).is_some();
+    let has_directed = result.metrics.iter().any(is_directed);
+    result.metrics.iter().filter(|metric| !has_directed || is_directed(metric)).collect()
 }
 
 /// In ascending order, so that shuffling the samples makes no new measurement.

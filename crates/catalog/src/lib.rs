@@ -54,4 +54,4 @@ pub use submission::{Intake, Submission};
 pub use text::{Runtime, Version};
 
 /// The newest version of a catalog's files that this release reads and writes.
-pub const CATALOG_VERSION: u32 = 1;
+pub(crate) const CATALOG_VERSION: u32 = 1;

@@ -17,7 +17,7 @@ pub struct Configuration {
     pub model: Option<String>,
     /// The number format of the model's weights.
     pub quantization: Option<String>,
-    /// The suite, the benchmark and its params.
+    /// The suite, the benchmark, its params and what the submitter added.
     pub workload: String,
 }
 
@@ -37,14 +37,15 @@ impl Configuration {
             [Field::Model, Field::Quantization].iter().try_fold(label.as_str(), |rest, &f| {
                 rest.strip_prefix(details.original(f)?.trim())?.strip_prefix(' ')
             });
-        let test = test.unwrap_or(&label);
+        let mut test = test.unwrap_or(&label).to_owned();
+        test.extend(details.workload().map(|stated| format!(" {stated}")));
         Self {
             device,
             model: details.canonical(Field::Model),
             quantization: details.canonical(Field::Quantization),
             workload: match context.get(context::SUITE_ID) {
                 Some(suite) if *suite != result.name => format!("{suite} {test}"),
-                _ => test.into(),
+                _ => test,
             },
         }
     }

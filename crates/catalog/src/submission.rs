@@ -119,6 +119,7 @@ impl Submission {
 
     /// Its place within a catalog's folder, and the text to store there. The name is a hash of the
     /// text, so two branches never hold different files under one name.
+    #[doc(hidden)]
     pub fn to_file(&self) -> (PathBuf, String) {
         let text = serde_json::to_string_pretty(self).expect("all keys are text") + "\n";
         let name = format!("{}-{}.json", self.id, &identity::digest(&text)[..8]);

@@ -42,7 +42,7 @@ pub(crate) fn canonical(field: Field, text: &str) -> Option<String> {
 }
 
 /// Lower case with single spaces, or nothing for a blank.
-fn tidy(text: &str) -> Option<String> {
+pub(crate) fn tidy(text: &str) -> Option<String> {
     let words: Vec<_> = text.split(is_space).filter(|word| !word.is_empty()).collect();
     let text = words.join(" ").to_lowercase();
     let core = text.trim_matches(|c: char| !c.is_alphanumeric());
@@ -53,6 +53,16 @@ fn tidy(text: &str) -> Option<String> {
     } else {
         Some(text)
     }
+}
+
+/// Of a local path or an address, only the file's name: the rest can hold a user or a password.
+pub(crate) fn without_place(text: &str) -> &str {
+    let path = text.trim();
+    let is_placed =
+        path.starts_with(['/', '\\', '~', '.']) || path.contains(":/") || path.contains(":\\");
+    let path = path.split('?').next().unwrap_or(path);
+    let name = path.rsplit(['/', '\\']).find(|part| !part.is_empty());
+    name.filter(|_| is_placed).unwrap_or(text)
 }
 
 /// Text pasted from a web page brings spaces of no width with it.

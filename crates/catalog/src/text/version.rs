@@ -9,7 +9,7 @@ const MOVING: &[&str] = &["latest", "main", "master", "nightly", "head", "stable
 
 /// A runtime's version. Two are equal if they name one release, as `0.6` and `v0.6.0` do.
 ///
-/// The order is total, so that lists are stable. Only [`Version::precedes`] says which came first.
+/// The order is total, so that lists are stable. For a commit, it does not say which came first.
 #[derive(Debug, Clone)]
 pub struct Version {
     text: String,
@@ -67,7 +67,7 @@ impl Version {
 
     /// Whether this is known to have come before the other. A commit comes before nothing, and a
     /// build number is not compared with a dotted version.
-    pub fn precedes(&self, other: &Self) -> bool {
+    pub(crate) fn precedes(&self, other: &Self) -> bool {
         self.scheme().is_some() && self.scheme() == other.scheme() && self < other
     }
 

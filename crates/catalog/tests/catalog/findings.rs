@@ -211,3 +211,12 @@ fn the_latency_of_a_server_that_dropped_requests_is_no_speed() {
         );
     }
 }
+
+#[test]
+fn copies_that_differ_in_a_seed_confirm_nothing() {
+    let copy =
+        |(name, seed)| report(name, "0.7.0", 80.123456).and(Metric::from_value("seed", seed));
+    let mut reports = vec![report("lab-0", "0.6.4", 100.123456)];
+    reports.extend([("lab-1", 1.0), ("lab-2", 2.0), ("lab-3", 3.0)].map(copy));
+    assert_eq!(catalog(&reports).findings()[0].status, Candidate);
+}

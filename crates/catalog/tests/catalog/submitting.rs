@@ -183,3 +183,24 @@ fn filters_take_any_spelling() {
         assert_eq!(Vec::from_iter(kept.flat_map(|row| row.operator.as_deref())), expected);
     }
 }
+
+#[test]
+fn a_path_to_a_model_keeps_only_its_name() {
+    for path in
+        ["/home/secret/x.gguf", r"C:\secret\x.gguf", "https://secret@example.com/x.gguf?secret"]
+    {
+        let report = report("lab-1", "0.6.4", 100.0).with(Field::ModelBuild, path);
+        assert!(!report.intake().submissions[0].to_file().1.contains("secret"), "{path}");
+        assert_eq!(first(&[report]).stated(Field::ModelBuild), Some("x.gguf"));
+    }
+}
+
+#[test]
+fn a_stated_workload_is_part_of_the_configuration() {
+    let plain = report("lab-1", "0.6.4", 100.0);
+    let loaded =
+        Report { details: plain.details.clone().with_workload("Concurrency=8"), ..plain.clone() };
+    assert_eq!(first(&[plain, loaded]).configuration.workload, "chat concurrency=8");
+    let long = Details::default().with_workload("x".repeat(1001));
+    assert!(Intake::new(&report("", "", 1.0).file, None, &long).is_err());
+}

@@ -139,6 +139,9 @@ fn mistakes_name_the_next_step() {
     add(&sandbox, 100.0, "");
     catalog(&sandbox, "show xyz").exits(2).says("`iron catalog list` gives the ids");
     catalog(&sandbox, "add run.json --date 01/06/2026").exits(2).says("year-month-day");
+    catalog(&sandbox, "add run.json --date 2026-06-03").exits(2).says("in the future");
+    add(&sandbox, 50.0, "--date 2026-06-02 --workload concurrency=8");
+    assert_eq!(rows(&sandbox, "--workload concurrency=8").len(), 1);
     catalog(&sandbox, "list --confidence top").exits(2).says("very-high");
     sandbox.write("site/index.html", "my home page");
     catalog(&sandbox, "site -o site").exits(2).says("choose another folder");

@@ -11,7 +11,9 @@ pub use findings::regressions;
 use iron_catalog::{Configuration, Row, Speed, Tier};
 pub use list::list;
 pub use row::show;
-pub use site::{SITE_FOLDERS, is_site_index, site};
+pub use site::site;
+#[doc(hidden)]
+pub use site::{SITE_FOLDERS, is_site_index};
 
 use crate::document::Tone;
 use crate::number::{BLANK, quantity};

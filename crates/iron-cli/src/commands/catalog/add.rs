@@ -11,7 +11,7 @@ use crate::{environment, ui};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
-  iron catalog add bench.json --operator ada --runtime 'vLLM v0.6.4' --driver 550.54 \\
+  iron catalog add bench.json --operator lab-1 --runtime 'vLLM v0.6.4' --driver 550.54 \\
       --toolkit 'CUDA 12.4' --os 'Ubuntu 24.04' --model-build maker/model.safetensors")]
 pub(super) struct Args {
     #[command(flatten)]
@@ -50,6 +50,9 @@ struct Flags {
     /// The hardware
     #[arg(long, value_name = "TEXT")]
     device: Option<String>,
+    /// The load, such as 'concurrency=8'; only rows of one workload are compared
+    #[arg(long, value_name = "TEXT")]
+    workload: Option<String>,
     /// The day of the measurement, such as 2026-05-18
     #[arg(long, value_name = "DATE", value_parser = date_or_blank)]
     date: Option<Day>,
@@ -65,6 +68,12 @@ fn date_or_blank(text: &str) -> std::result::Result<Day, String> {
 
 impl Args {
     pub(super) fn run(self, place: &Place) -> Result<()> {
+        // East of UTC it may already be tomorrow.
+        let is_future = |day: &Date| day.yesterday().is_ok_and(|before| before > place.today());
+        if let Some(day) = self.flags.date.and_then(|day| day.0).filter(is_future) {
+            return Err(Error::new(format!("--date {day} is in the future"))
+                .hint("give the day of the measurement, as year-month-day"));
+        }
         let details = self.flags.details();
         // Every file is read before any is stored, so that a bad one adds nothing.
         let intakes = self.files.read(environment::config()?.as_ref(), |name, file, bytes| {
@@ -155,6 +164,7 @@ impl Flags {
         ];
         let details =
             given(fields).fold(Details::default(), |all, (field, text)| all.with(field, text));
+        let details = self.workload.iter().fold(details, Details::with_workload);
         self.date.and_then(|day| day.0).into_iter().fold(details, Details::with_date)
     }
 }

@@ -18,7 +18,7 @@ use crate::{flags, ui};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  iron catalog add bench.json --dir catalog --operator ada --runtime 'vllm 0.6.4'
+  iron catalog add bench.json --dir catalog --operator lab-1 --runtime 'vllm 0.6.4'
   iron catalog regressions --dir catalog
   iron catalog site --dir catalog -o site")]
 pub(crate) struct Args {
