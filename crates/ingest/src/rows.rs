@@ -166,6 +166,10 @@ impl Rows {
 /// A gap in the bookkeeping is no failure, and an envelope cannot hold one name twice.
 fn tidy_metrics(row: &mut Benchmark) {
     row.metrics.retain(|metric| !(metric.info && metric.has_failed()));
+    row.metrics.shrink_to_fit();
+    if row.metrics.len() < 2 {
+        return;
+    }
     let mut seen = BTreeSet::new();
     let is_first: Vec<bool> = row.metrics.iter().map(|m| seen.insert(m.name.as_str())).collect();
     if let Some(repeat) = is_first.iter().position(|is_first| !is_first) {
@@ -174,7 +178,6 @@ fn tidy_metrics(row: &mut Benchmark) {
         let mut is_first = is_first.into_iter();
         row.metrics.retain(|_| is_first.next() == Some(true));
     }
-    row.metrics.shrink_to_fit();
 }
 
 /// What to call a figure of which only the unit is known. A change of scale keeps the name.
