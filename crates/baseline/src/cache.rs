@@ -20,6 +20,16 @@ const LONGEST_NAME: usize = 255;
 /// A folder that holds one of these is build output, which the two sides must not share.
 const BUILD_MARKS: [&str; 3] = [".rustc_info.json", "CMakeCache.txt", "build.ninja"];
 
+const LOCK_FILES: [&str; 7] = [
+    "Cargo.lock",
+    "go.sum",
+    "uv.lock",
+    "poetry.lock",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "yarn.lock",
+];
+
 /// Another commit of a project, outside its working tree. No other iron can use it until this is
 /// dropped.
 #[derive(Debug)]
@@ -60,7 +70,7 @@ impl Repository {
             copy.is_some_and(|copy| copy.changed_files().is_ok_and(|files| files.is_empty()))
         };
         if found == wanted && is_intact() {
-            return Ok(Some(checkout));
+            return self.copy_lock_files(&checkout, commit).map(|()| Some(checkout));
         }
         remove(&record)?;
         checkout.set_built(None)?;
@@ -79,8 +89,32 @@ impl Repository {
         for (path, given) in shared.iter().zip(share) {
             link_shared(&checkout.top, path, &self.top.join(path), given)?;
         }
+        self.copy_lock_files(&checkout, commit)?;
         fs::write(&record, wanted).map_err(at(&record))?;
         Ok(Some(checkout))
+    }
+
+    /// Libraries often keep their lock file out of git. Left to itself the base would get other
+    /// versions of its dependencies, which is enough to move a benchmark by a tenth.
+    fn copy_lock_files(&self, checkout: &Checkout, commit: Oid) -> Result<(), Error> {
+        let is_in = |commit: &str, path: &Path| {
+            self.commit(commit)
+                .is_ok_and(|commit| commit.tree().is_ok_and(|tree| tree.get_path(path).is_ok()))
+        };
+        for path in
+            self.prefix.ancestors().flat_map(|folder| LOCK_FILES.map(|name| folder.join(name)))
+        {
+            let (ours, theirs) = (fs::read(self.top.join(&path)).ok(), checkout.top.join(&path));
+            let is_untracked = !is_in("HEAD", &path) && !is_in(&commit.to_string(), &path);
+            let has_place = theirs.parent().is_some_and(Path::is_dir);
+            if let Some(ours) = ours.filter(|ours| {
+                is_untracked && has_place && fs::read(&theirs).ok().as_ref() != Some(ours)
+            }) {
+                checkout.set_built(None)?;
+                fs::write(&theirs, ours).map_err(at(&theirs))?;
+            }
+        }
+        Ok(())
     }
 
     fn lock(&self, cache: &Path) -> Result<Option<Checkout>, Error> {

@@ -116,3 +116,17 @@ fn shared_files_are_linked_and_never_removed() {
         assert!(matches!(error, Error::Share { .. }), "{refused}: {error}");
     }
 }
+
+#[test]
+fn the_base_gets_a_lock_file_that_git_does_not_track_and_keeps_one_that_it_does() {
+    let (_folder, repo) = repo();
+    repo.commit(".gitignore", "Cargo.lock");
+    let base = repo.commit("uv.lock", "old");
+    repo.commit("uv.lock", "new");
+    for versions in ["first", "second"] {
+        repo.write("Cargo.lock", versions);
+        let checkout = check_out(&repo, &base, &[]);
+        assert_eq!(read(&checkout, "Cargo.lock").unwrap(), versions);
+        assert_eq!(read(&checkout, "uv.lock").unwrap(), "old");
+    }
+}
