@@ -94,13 +94,15 @@ fn go_output(benchmarks: usize, seed: u64) -> String {
 /// A made-up result with every field that InferenceBench requires.
 fn inferencebench_envelope() -> Value {
     let hash = "0".repeat(64);
+    // InferenceBench checks it against its own hash of the hardware below.
+    let fingerprint = "5e299e01895823b18676e68f6fa2139c04f9b40ab3b6c22ee3c2c8c37be00183";
     json!({
         "envelope_version": "v1", "suite_id": "llm.inference", "suite_version": "1.0.0",
         "run_id": "00000000-0000-7000-8000-000000000000", "timestamp": "2026-03-01T10:15:00Z", "seed": 1,
         "model": { "id": "example/tiny", "revision": "0000000", "provider": "vllm", "endpoint_hash": hash },
         "engine": { "name": "vllm", "version": "0.9.0", "config_hash": hash },
         "hardware_fingerprint": {
-            "fingerprint_sha256": hash, "dmi_uuid": "unknown", "gpus": [],
+            "fingerprint_sha256": fingerprint, "dmi_uuid": "unknown", "gpus": [],
             "cpu": { "model": "Example", "microcode": "0x1" },
             "memory": { "channels": 1, "speed_mts": 1, "ecc": false },
             "bios": { "version": "1", "resizable_bar": false, "above_4g": false },
