@@ -44,7 +44,7 @@ fn figure(metric: &Metric, field: &str) -> f64 {
 
 #[test]
 #[ignore = "needs the folder of real files that IRON_CORPUS names"]
-fn every_file_has_the_expected_rows_and_values() {
+fn every_corpus_file_has_the_expected_rows_and_values() {
     for [file, benchmark, field, value, unit, runs, rows] in table("expected-tools.tsv") {
         let envelope = read(&file);
         assert_eq!(envelope.caveats, [], "{file}");
@@ -67,7 +67,7 @@ fn every_file_has_the_expected_rows_and_values() {
 
 #[test]
 #[ignore = "needs the folder of real files that IRON_CORPUS names"]
-fn no_entry_shows_a_change_against_itself() {
+fn no_corpus_entry_shows_a_change_against_itself() {
     let mut entries: Vec<_> =
         table::<7>("expected-tools.tsv").iter().map(|r| corpus(&r[0])).collect();
     for folder in ["inferencebench", "iron-snapshot"] {
@@ -86,7 +86,7 @@ fn no_entry_shows_a_change_against_itself() {
 
 #[test]
 #[ignore = "needs the folder of real files that IRON_CORPUS names"]
-fn inferencebench_verdicts_are_the_original_tools() {
+fn corpus_verdicts_are_inferencebenchs_own() {
     let mut expected: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
     for [baseline, candidate, metric, verdict] in table("inferencebench/expected-verdicts.tsv") {
         expected.entry([baseline, candidate]).or_default().insert(metric, verdict.into());
@@ -101,7 +101,7 @@ fn inferencebench_verdicts_are_the_original_tools() {
 
 #[test]
 #[ignore = "needs the folder of real files that IRON_CORPUS names"]
-fn snapshots_pair_in_order_and_references_set_the_floor() {
+fn corpus_snapshots_pair_in_order_and_references_set_the_floor() {
     let m5 = compare("iron-snapshot/m5-max-0518.json", "iron-snapshot/m5-max-0521.json");
     assert_eq!(m5.metrics.iter().filter(|row| row.delta_abs.is_some()).count(), 133);
     assert_eq!(m5.metrics.len(), 241 + 327 - 133);
