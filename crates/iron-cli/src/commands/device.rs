@@ -11,7 +11,7 @@ use crate::{environment, flags, ui};
 /// Show the chip, and all else that is recorded with a measurement
 ///
 /// The slug names this chip's file in baselines/. The variable IRON_DEVICE overrides the chip's
-/// name. The commands under [context] in iron.toml are run; nothing is built.
+/// name. The commands under `[context]` in iron.toml are run; nothing is built.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
