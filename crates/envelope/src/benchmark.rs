@@ -4,7 +4,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Caveat, CaveatKind, Metric, wire};
+use crate::{CaseId, Caveat, CaveatKind, Metric, Pairing, wire};
 
 /// The result of one benchmark. Its key is its name, params and variant.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -20,6 +20,10 @@ pub struct Benchmark {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[serde(deserialize_with = "wire::text_map")]
     pub params: BTreeMap<String, String>,
+    /// The case that iron ran to get this result. It is not saved.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub case: Option<CaseId>,
     /// A hash of the command, environment and params.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workload: Option<String>,
@@ -146,19 +150,4 @@ impl fmt::Display for Failure {
             Self::Other => "it failed",
         })
     }
-}
-
-/// How a benchmark's runs were paired with those of another file. Run `i` of each side is pair
-/// `i`, and a failed run keeps its place as an empty list.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Pairing {
-    /// Shared by both sides of one live comparison.
-    pub id: String,
-    /// One letter a pair: `A` where the baseline ran first, `B` where the candidate did.
-    pub order: String,
-    /// The numbers of pairs at which the comparison looked at the data to decide whether to stop.
-    pub looks: Vec<usize>,
-    /// How many rows share the allowance for false alarms.
-    pub rows: usize,
 }

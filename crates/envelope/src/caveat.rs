@@ -81,6 +81,12 @@ pub enum CaveatKind {
     SameCode,
     /// `iron.toml` differs between the sides.
     ConfigChanged,
+    /// Another branch may be the better base.
+    BaseBranch,
+    /// Why a live comparison could not use its quietest way of measuring.
+    Method,
+    /// The layout of the program's code could not be controlled in full.
+    Layout,
 
     /// Other processes kept the processor busy.
     BusyMachine,

@@ -14,6 +14,7 @@
 //! This crate knows nothing of git, statistics or other tools' formats.
 
 mod benchmark;
+mod case;
 mod caveat;
 pub mod context;
 mod envelope;
@@ -22,14 +23,17 @@ mod file;
 mod layout;
 mod merge;
 mod metric;
+mod pairing;
 pub mod signature;
 pub mod unit;
 mod wire;
 
-pub use benchmark::{Benchmark, Failure, Pairing};
+pub use benchmark::{Benchmark, Failure};
+pub use case::CaseId;
 pub use caveat::{Caveat, CaveatKind};
 pub use envelope::{Envelope, SCHEMA_VERSION, Shard};
 pub use error::Error;
 pub use file::write_atomically;
 pub use merge::MergeError;
 pub use metric::{Better, Kind, Metric, Reference, Summary, Values, median};
+pub use pairing::{Clock, Layout, Method, Mode, Pairing};

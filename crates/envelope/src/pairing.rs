@@ -1,0 +1,87 @@
+//! How the runs of a live comparison were made, which is all that it takes to judge them again.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::wire;
+
+/// How a benchmark's runs were paired with those of another file. Run `i` of each side is pair
+/// `i`, and a failed run keeps its place as an empty list.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Pairing {
+    /// Shared by both sides of one live comparison.
+    pub id: String,
+    /// One letter a pair: `A` where the baseline ran first, `B` where the candidate did.
+    pub order: String,
+    /// The numbers of pairs at which the comparison looked at the data to decide whether to stop.
+    pub looks: Vec<usize>,
+    /// How many rows share the allowance for false alarms.
+    pub rows: usize,
+    /// The version of the rule that judges these pairs. A file without it keeps the first rule, 0.
+    #[serde(default, skip_serializing_if = "wire::is_default")]
+    pub rule: u32,
+    /// How iron timed the pairs. It is absent where the caller of the library timed them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub method: Option<Method>,
+}
+
+impl Pairing {
+    /// The rule that this release records for new pairs.
+    #[doc(hidden)]
+    pub const RULE: u32 = 1;
+}
+
+/// How the pairs of one benchmark were timed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Method {
+    /// The clock that its times are from.
+    pub clock: Clock,
+    /// Whether the two sides ran at once.
+    pub mode: Mode,
+    /// What was done about the places of functions in the program.
+    pub layout: Layout,
+    /// How many layouts each side had. Pair `i` ran layout `i` modulo this. Zero means that no
+    /// pairs are known to share a layout.
+    pub layouts: usize,
+}
+
+/// The clock that a time is from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Clock {
+    /// The time that passed, or whichever clock the program itself reads.
+    #[default]
+    Wall,
+    /// The time for which the program held a processor.
+    Cpu,
+}
+
+/// How the two runs of a pair shared the machine.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Mode {
+    /// One after the other, each with every core.
+    #[default]
+    Turns,
+    /// Both at once on one core.
+    Together,
+}
+
+/// What was done about the places of functions in a program.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Layout {
+    /// Nothing: the program is as its own build linked it.
+    #[default]
+    AsBuilt,
+    /// The code was moved as a whole from pair to pair, which leaves some of the linker's luck.
+    Shifted,
+    /// Every function was aligned, and their order changed from pair to pair.
+    Shuffled,
+}
