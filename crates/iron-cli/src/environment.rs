@@ -26,6 +26,7 @@ pub(crate) fn catch_interrupts() -> Arc<AtomicBool> {
 
 /// The signal of a closed terminal, unless `nohup` has said that iron is to outlive it.
 fn hangup() -> Option<i32> {
+    // Neither rustix nor nix can read a signal's action without replacing it.
     #[cfg(unix)]
     // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only reads.
     unsafe {

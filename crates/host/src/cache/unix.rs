@@ -1,8 +1,10 @@
+use std::ffi::c_void;
 use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::fd::AsRawFd;
 use std::time::Duration;
 use std::{ptr, thread};
+
+use rustix::mm::{self, MapFlags, ProtFlags};
 
 /// A page that is being read ahead, or is on its way between the kernel's lists, survives a try.
 const ATTEMPTS: u32 = 4;
@@ -39,12 +41,7 @@ pub(super) fn evict(file: &File) -> io::Result<()> {
 /// The name of the file system, if emptying the page cache does not make it read from a disk.
 #[cfg(target_os = "linux")]
 fn own_cache(file: &File) -> Option<&'static str> {
-    // SAFETY: the structure is plain integers, and the descriptor is open.
-    let magic = unsafe {
-        let mut status: libc::statfs = std::mem::zeroed();
-        (libc::fstatfs(file.as_raw_fd(), &mut status) == 0).then_some(status.f_type as u32)?
-    };
-    match magic {
+    match rustix::fs::fstatfs(file).ok()?.f_type as u32 {
         0x0102_1994 => Some("tmpfs"),
         0x8584_58f6 => Some("ramfs"),
         0x2fc1_2fc1 => Some("ZFS"),
@@ -59,27 +56,19 @@ fn own_cache(_: &File) -> Option<&'static str> {
 
 #[cfg(target_os = "linux")]
 fn drop_pages(file: &File, _length: usize) -> io::Result<()> {
-    // SAFETY: the descriptor is open, and no memory is passed.
-    match unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED) } {
-        0 => Ok(()),
-        code => Err(io::Error::from_raw_os_error(code)),
-    }
+    Ok(rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed)?)
 }
 
 #[cfg(not(target_os = "linux"))]
 fn drop_pages(file: &File, length: usize) -> io::Result<()> {
     let map = Mapping::new(file, length)?;
     // SAFETY: the range is exactly a live mapping.
-    match unsafe { libc::msync(map.address, map.length, libc::MS_INVALIDATE) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
-    }
+    Ok(unsafe { mm::msync(map.address, map.length, mm::MsyncFlags::INVALIDATE) }?)
 }
 
 /// The share of the file that is in memory, where the kernel tells.
 fn cached_share(file: &File, length: usize) -> Option<f64> {
-    // SAFETY: it takes no memory.
-    let page_size = usize::try_from(unsafe { libc::sysconf(libc::_SC_PAGESIZE) }).ok()?;
+    let page_size = rustix::param::page_size();
     let pages = length.div_ceil(page_size);
     // Linux tells a user who may not write to a file that every page is in memory. It says so of
     // pages far past the end too, which gives the pretence away.
@@ -95,26 +84,23 @@ fn cached_share(file: &File, length: usize) -> Option<f64> {
 
 /// A file's place in the address space. Nothing is ever read through it.
 struct Mapping {
-    address: *mut libc::c_void,
+    address: *mut c_void,
     length: usize,
 }
 
 impl Mapping {
     fn new(file: &File, length: usize) -> io::Result<Self> {
-        let (protection, flags) = (libc::PROT_READ, libc::MAP_SHARED);
+        let (protection, flags) = (ProtFlags::READ, MapFlags::SHARED);
         // SAFETY: the kernel chooses an unused address, and the descriptor is open.
-        match unsafe { libc::mmap(ptr::null_mut(), length, protection, flags, file.as_raw_fd(), 0) }
-        {
-            libc::MAP_FAILED => Err(io::Error::last_os_error()),
-            address => Ok(Self { address, length }),
-        }
+        let address = unsafe { mm::mmap(ptr::null_mut(), length, protection, flags, file, 0) }?;
+        Ok(Self { address, length })
     }
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: this is the range that was mapped, and nothing points into it.
-        unsafe { libc::munmap(self.address, self.length) };
+        _ = unsafe { mm::munmap(self.address, self.length) };
     }
 }
 

@@ -1,80 +1,93 @@
 //! The launcher's own life: it waits for a request, runs the program, and replies.
 
-use std::io::{self, PipeReader, PipeWriter};
-use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::ffi::CStr;
+use std::fs;
+use std::io::{self, PipeReader, PipeWriter, Write};
+use std::os::fd::{AsRawFd, RawFd};
 use std::time::Instant;
-use std::{fs, panic, ptr};
 
-use libc::{c_int, c_short, pid_t};
+use nix::spawn::{PosixSpawnAttr, PosixSpawnFileActions, PosixSpawnFlags, posix_spawn};
+use nix::sys::signal::{SigSet, Signal};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{OFlags, fcntl_setfl};
+use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::stdio::{stderr, stdout};
 
 use super::meters::Meters;
 use super::tree::{self, Tree};
 use super::wire::{self, Reply, Request};
 
-/// Ends the current program. The kernel sends this signal itself when the lifeline closes.
-pub(super) const CANCEL: c_int = libc::SIGIO;
+/// What lists of processes call it.
+pub(super) const NAME: &CStr = c"iron-launcher";
 
+/// Ends the current program. The kernel sends this signal itself when the lifeline closes.
+pub(super) const CANCEL: Signal = Signal::SIGIO;
+
+/// The launcher's ends of its pipes to iron.
 pub(super) struct Channels {
     pub requests: PipeReader,
     pub replies: PipeWriter,
     pub lifeline: PipeReader,
-    /// What every program gets as stdin, stdout and stderr.
-    pub standard: [OwnedFd; 3],
 }
 
-pub(super) fn serve(channels: Channels) -> ! {
-    // Unwinding would run on into the code of the process that this one is a copy of.
-    _ = panic::catch_unwind(|| answer(channels));
-    // SAFETY: this skips the exit handlers and buffers, which are that process's too.
-    unsafe { libc::_exit(0) }
-}
-
-fn answer(channels: Channels) -> io::Result<()> {
-    let Channels { mut requests, mut replies, lifeline, standard } = channels;
-    tree::take_charge([CANCEL, libc::SIGTERM, libc::SIGINT, libc::SIGHUP]);
-    // SAFETY: all of these take open descriptors and integers.
-    unsafe {
-        // The terminal's signals go to iron alone, and a prompt on /dev/tty fails at once.
-        libc::setsid();
-        for (number, source) in (0..).zip(standard) {
-            libc::dup2(source.as_raw_fd(), number);
-        }
-        libc::fcntl(lifeline.as_raw_fd(), libc::F_SETOWN, libc::getpid());
-        libc::fcntl(lifeline.as_raw_fd(), libc::F_SETFL, libc::O_ASYNC);
+impl Channels {
+    pub(super) fn descriptors(&self) -> [RawFd; 3] {
+        [self.requests.as_raw_fd(), self.replies.as_raw_fd(), self.lifeline.as_raw_fd()]
     }
-    close_all_but(&[0, 1, 2, requests.as_raw_fd(), replies.as_raw_fd(), lifeline.as_raw_fd()]);
-    let (mut meters, mut buffer) = (Meters::open(), Vec::new());
+}
+
+/// Answers requests until iron is gone.
+pub(super) fn serve(channels: Channels) -> io::Result<()> {
+    close_all_but(&channels.descriptors());
+    let Channels { mut requests, mut replies, lifeline } = channels;
+    fcntl_setfd(&requests, FdFlags::CLOEXEC)?;
+    fcntl_setfd(&replies, FdFlags::CLOEXEC)?;
+    fcntl_setfd(&lifeline, FdFlags::CLOEXEC)?;
+    tree::take_charge([CANCEL, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP])?;
+    // SAFETY: it takes an open descriptor and integers.
+    unsafe { libc::fcntl(lifeline.as_raw_fd(), libc::F_SETOWN, std::process::id()) };
+    fcntl_setfl(&lifeline, OFlags::ASYNC)?;
+    let (spawner, mut meters, mut buffer) = (Spawner::new()?, Meters::open(), Vec::new());
+    #[cfg(target_os = "linux")]
+    {
+        _ = rustix::thread::set_name(NAME);
+        super::footprint::shrink();
+    }
+    replies.write_all(&wire::READY)?;
     loop {
         let request = wire::read_request(&mut requests, &mut buffer)?;
-        wire::write_reply(&mut replies, &run(&request, &mut meters))?;
-    }
-}
-
-/// Copies of iron's descriptors would keep its locks held, its pipes open and the lifeline whole.
-fn close_all_but(kept: &[RawFd]) {
-    let names =
-        fs::read_dir("/dev/fd").into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let highest = names.filter_map(|name| name.to_str()?.parse::<RawFd>().ok()).max();
-    for number in (0..=highest.unwrap_or(0).max(255)).filter(|number| !kept.contains(number)) {
-        // SAFETY: what owns these descriptors lives on only in the parent.
-        unsafe { libc::close(number) };
-    }
-}
-
-fn run(request: &Request<'_>, meters: &mut Meters) -> Reply {
-    // SAFETY: the folder is a C string, and the others take open descriptors and integers.
-    unsafe {
-        if libc::chdir(request.folder.as_ptr()) != 0 {
-            return Err(io::Error::last_os_error());
+        // In this order, iron's death is either seen here or cancels the program.
+        tree::forget_signals();
+        if is_closed(&lifeline) {
+            return Ok(());
         }
-        // The last program may have made the pipes non-blocking.
-        libc::fcntl(1, libc::F_SETFL, 0);
-        libc::fcntl(2, libc::F_SETFL, 0);
+        wire::write_reply(&mut replies, &run(&request, &spawner, &mut meters))?;
     }
+}
+
+/// Descriptors that iron left inheritable would keep its locks held and its pipes open.
+fn close_all_but(kept: &[RawFd]) {
+    let entries = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let open: Vec<RawFd> = entries.filter_map(|e| e.file_name().to_str()?.parse().ok()).collect();
+    for number in open.into_iter().filter(|number| *number > 2 && !kept.contains(number)) {
+        // The listing's own descriptor is among them, and is closed already.
+        _ = nix::unistd::close(number);
+    }
+}
+
+fn is_closed(lifeline: &PipeReader) -> bool {
+    let mut watched = [PollFd::new(lifeline, PollFlags::IN)];
+    poll(&mut watched, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
+}
+
+fn run(request: &Request<'_>, spawner: &Spawner, meters: &mut Meters) -> Reply {
+    rustix::process::chdir(request.folder)?;
+    // The last program may have made the pipes non-blocking.
+    fcntl_setfl(stdout(), OFlags::empty())?;
+    fcntl_setfl(stderr(), OFlags::empty())?;
     let before = meters.read();
     let began = Instant::now();
-    let mut tree = Tree::start(|| spawn(request))?;
+    let mut tree = Tree::of(spawner.spawn(request)?);
     let status = tree.wait_for_root();
     let wall = began.elapsed();
     let (mut usage, own_reads) = tree.end();
@@ -83,26 +96,27 @@ fn run(request: &Request<'_>, meters: &mut Meters) -> Reply {
     Ok((status, usage))
 }
 
-/// Starts the program in a process group of its own, with no signal blocked or ignored.
-fn spawn(request: &Request<'_>) -> io::Result<pid_t> {
-    let (mut attributes, mut signals, mut pid) = (MaybeUninit::uninit(), MaybeUninit::uninit(), 0);
-    let (attributes, signals) = (attributes.as_mut_ptr(), signals.as_mut_ptr());
-    let flags =
-        libc::POSIX_SPAWN_SETPGROUP | libc::POSIX_SPAWN_SETSIGMASK | libc::POSIX_SPAWN_SETSIGDEF;
-    // SAFETY: both structures are initialised before use, and both lists end in a null.
-    let error = unsafe {
-        libc::posix_spawnattr_init(attributes);
-        libc::posix_spawnattr_setflags(attributes, flags as c_short);
-        libc::sigemptyset(signals);
-        libc::posix_spawnattr_setsigmask(attributes, signals);
-        libc::sigaddset(signals, libc::SIGPIPE);
-        libc::posix_spawnattr_setsigdefault(attributes, signals);
-        let (arguments, variables) = (request.arguments.as_ptr(), request.variables.as_ptr());
-        let file = request.file.as_ptr();
-        let error =
-            libc::posix_spawn(&mut pid, file, ptr::null(), attributes, arguments, variables);
-        libc::posix_spawnattr_destroy(attributes);
-        error
-    };
-    if error == 0 { Ok(pid) } else { Err(io::Error::from_raw_os_error(error)) }
+/// Starts each program in a process group of its own, with no signal blocked and SIGPIPE fatal.
+struct Spawner {
+    actions: PosixSpawnFileActions,
+    attributes: PosixSpawnAttr,
+}
+
+impl Spawner {
+    fn new() -> nix::Result<Self> {
+        let mut attributes = PosixSpawnAttr::init()?;
+        attributes.set_flags(
+            PosixSpawnFlags::POSIX_SPAWN_SETPGROUP
+                | PosixSpawnFlags::POSIX_SPAWN_SETSIGMASK
+                | PosixSpawnFlags::POSIX_SPAWN_SETSIGDEF,
+        )?;
+        attributes.set_sigmask(&SigSet::empty())?;
+        attributes.set_sigdefault(&Signal::SIGPIPE.into())?;
+        Ok(Self { actions: PosixSpawnFileActions::init()?, attributes })
+    }
+
+    fn spawn(&self, request: &Request<'_>) -> nix::Result<i32> {
+        let Request { file, arguments, variables, .. } = request;
+        Ok(posix_spawn(*file, &self.actions, &self.attributes, arguments, variables)?.as_raw())
+    }
 }

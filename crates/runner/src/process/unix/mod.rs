@@ -4,22 +4,31 @@
 //! process must be tiny. The launcher also adopts the program's orphans, and ends them all even if
 //! iron is killed.
 
+mod entry;
+#[cfg(target_os = "linux")]
+mod footprint;
 mod launcher;
 mod meters;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod wire;
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
+use std::process::{Child, ExitStatus};
 use std::time::Instant;
+
+use nix::sys::signal::kill;
+use nix::unistd::Pid;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::{OFlags, fcntl_setfl};
 
 use super::{Ending, Launch, Outcome, STOP_CHECK, Stream};
 
 #[derive(Debug)]
 pub(crate) struct Launcher {
-    pid: libc::pid_t,
+    process: Child,
     requests: PipeWriter,
     replies: PipeReader,
     /// Every program's stdout and stderr.
@@ -30,41 +39,52 @@ pub(crate) struct Launcher {
 }
 
 impl Launcher {
-    /// The less memory this process has used so far, the smaller the launcher is.
+    /// Any thread may call this at any time. The launcher shares no memory with this process.
     pub(crate) fn start() -> io::Result<Self> {
         let (their_requests, requests) = io::pipe()?;
         let (replies, their_replies) = io::pipe()?;
         let (their_lifeline, lifeline) = io::pipe()?;
         let ((stdout, their_stdout), (stderr, their_stderr)) = (io::pipe()?, io::pipe()?);
-        let empty = std::fs::File::open("/dev/null")?;
+        for output in [&stdout, &stderr] {
+            fcntl_setfl(output, OFlags::NONBLOCK)?;
+            // A program that prints much then seldom has to wait for iron.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::pipe::fcntl_setpipe_size(output, 1 << 20);
+        }
         let theirs = launcher::Channels {
             requests: their_requests,
             replies: their_replies,
             lifeline: their_lifeline,
-            standard: [OwnedFd::from(empty), their_stdout.into(), their_stderr.into()],
         };
-        for output in [&stdout, &stderr] {
-            // SAFETY: the descriptor is open, and these commands take an integer.
-            unsafe {
-                libc::fcntl(output.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK);
-                // A program that prints much then seldom has to wait for iron.
-                #[cfg(target_os = "linux")]
-                libc::fcntl(output.as_raw_fd(), libc::F_SETPIPE_SZ, 1 << 20);
+        let mut launcher = Self {
+            process: entry::spawn(theirs, their_stdout, their_stderr)?,
+            requests,
+            replies,
+            outputs: [stdout, stderr],
+            _lifeline: lifeline,
+            chunk: vec![0; 1 << 16].into(),
+        };
+        launcher.wait_until_ready()?;
+        Ok(launcher)
+    }
+
+    /// The launcher's process. Each program is its direct child, and inherits its CPU affinity.
+    pub(crate) fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
+    /// What the loader or a library prints meanwhile must not pass for the first program's output.
+    fn wait_until_ready(&mut self) -> io::Result<()> {
+        let mut printed = Stream::new(false);
+        loop {
+            let [has_reply, ..] = self.poll();
+            (0..2).for_each(|at| self.drain(at, &mut printed));
+            if has_reply {
+                return self.replies.read_exact(&mut [0; wire::READY.len()]).map_err(|_| {
+                    let cause = "this program could not be started again as iron's launcher";
+                    io::Error::other(format!("{cause}\n{}", printed.tail()).trim_end())
+                });
             }
-        }
-        // SAFETY: the child never returns, and takes no lock that another thread could have held
-        // but the allocator's, which the C library makes safe across a fork.
-        match unsafe { libc::fork() } {
-            -1 => Err(io::Error::last_os_error()),
-            0 => launcher::serve(theirs),
-            pid => Ok(Self {
-                pid,
-                requests,
-                replies,
-                outputs: [stdout, stderr],
-                _lifeline: lifeline,
-                chunk: vec![0; 1 << 16].into(),
-            }),
         }
     }
 
@@ -93,8 +113,7 @@ impl Launcher {
             }
             reason = reason.or_else(|| Ending::of_waiting(launch, began, stop(), is_flooded));
             if reason.is_some() {
-                // SAFETY: the launcher is this process's child, and has not been waited for.
-                unsafe { libc::kill(self.pid, launcher::CANCEL) };
+                _ = kill(Pid::from_raw(self.pid().cast_signed()), launcher::CANCEL);
             }
         }
         let reply = wire::read_reply(&mut self.replies).map_err(lost)?;
@@ -111,10 +130,9 @@ impl Launcher {
     /// Waits a moment for the reply, stdout and stderr, and says which can be read.
     fn poll(&self) -> [bool; 3] {
         let mut watched = [&self.replies, &self.outputs[0], &self.outputs[1]]
-            .map(|pipe| libc::pollfd { fd: pipe.as_raw_fd(), events: libc::POLLIN, revents: 0 });
-        // SAFETY: the array holds three entries.
-        unsafe { libc::poll(watched.as_mut_ptr(), 3, STOP_CHECK.as_millis() as libc::c_int) };
-        watched.map(|entry| entry.revents != 0)
+            .map(|pipe| PollFd::new(pipe, PollFlags::IN));
+        _ = poll(&mut watched, STOP_CHECK.try_into().ok().as_ref());
+        watched.map(|entry| !entry.revents().is_empty())
     }
 
     /// Reads a whole pipe's worth at most, so that a flood cannot keep iron from its clock.
@@ -131,10 +149,8 @@ impl Launcher {
 
 impl Drop for Launcher {
     fn drop(&mut self) {
-        // SAFETY: the launcher is this process's child. It is idle, so it has nothing to end.
-        unsafe {
-            libc::kill(self.pid, libc::SIGKILL);
-            libc::waitpid(self.pid, std::ptr::null_mut(), 0);
-        }
+        // The launcher is idle, so it has nothing to end.
+        _ = self.process.kill();
+        _ = self.process.wait();
     }
 }

@@ -1,11 +1,14 @@
 //! In the launcher: one program and all its descendants, until the last is gone.
 
+use std::ffi::c_int;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI32};
 use std::time::{Duration, Instant};
 use std::{fs, io, mem, thread};
 
-use libc::{c_int, pid_t};
+use nix::errno::Errno;
+use nix::sys::signal::{SigHandler, SigSet, Signal, kill, killpg, signal};
+use nix::unistd::{Pid, alarm};
 
 use crate::process::Usage;
 
@@ -22,65 +25,70 @@ static IS_CANCELLED: AtomicBool = AtomicBool::new(false);
 static IS_WANTED_GONE: AtomicBool = AtomicBool::new(false);
 
 /// Makes this process the parent of its descendants' orphans, and `signals` end the program.
-pub(super) fn take_charge(signals: [c_int; 4]) {
+pub(super) fn take_charge(signals: [Signal; 4]) -> io::Result<()> {
+    // An emulator may refuse this, and programs can still be measured there.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
     // SAFETY: the handler touches only atomics, and calls only functions that are safe in one.
     unsafe {
-        #[cfg(target_os = "linux")]
-        libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1);
-        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
-        let mut unblocked = mem::zeroed();
-        libc::sigemptyset(&mut unblocked);
-        libc::sigprocmask(libc::SIG_SETMASK, &unblocked, std::ptr::null_mut());
-        for signal in signals.into_iter().chain([libc::SIGALRM]) {
-            libc::signal(signal, on_signal as extern "C" fn(c_int) as libc::sighandler_t);
+        signal(Signal::SIGCHLD, SigHandler::SigDfl)?;
+        for caught in signals.into_iter().chain([Signal::SIGALRM]) {
+            signal(caught, SigHandler::Handler(on_signal))?;
         }
+    }
+    Ok(SigSet::empty().thread_set_mask()?)
+}
+
+/// Forgets the signals that were meant for the last program. Any that follows ends the next.
+pub(super) fn forget_signals() {
+    for flag in [&IS_WANTED_GONE, &IS_CANCELLED, &IN_GRACE] {
+        flag.store(false, SeqCst);
     }
 }
 
 extern "C" fn on_signal(signal: c_int) {
-    let group = GROUP.load(SeqCst);
-    if signal == libc::SIGALRM {
+    // The interrupted code may be about to read `errno`.
+    let errno = Errno::last_raw();
+    if signal == Signal::SIGALRM as c_int {
         IN_GRACE.store(false, SeqCst);
-        send(group, libc::SIGKILL);
-    } else if group == 0 {
+        send(GROUP.load(SeqCst), Signal::SIGKILL);
+    } else {
+        cancel();
+    }
+    Errno::set_raw(errno);
+}
+
+fn cancel() {
+    let group = GROUP.load(SeqCst);
+    if group == 0 {
         IS_WANTED_GONE.store(true, SeqCst);
     } else if !IS_CANCELLED.swap(true, SeqCst) {
         IN_GRACE.store(true, SeqCst);
-        send(group, libc::SIGTERM);
-        // SAFETY: it takes an integer.
-        unsafe { libc::alarm(GRACE_SECONDS) };
+        send(group, Signal::SIGTERM);
+        alarm::set(GRACE_SECONDS);
     }
 }
 
 /// Signals a process and the group that it leads, or led before it moved to another.
-fn send(pid: pid_t, signal: c_int) {
-    if pid > 0 {
-        // SAFETY: it takes integers. The process is this one's descendant, not yet waited for.
-        unsafe {
-            if libc::kill(-pid, signal) != 0 || signal == libc::SIGKILL {
-                libc::kill(pid, signal);
-            }
-        }
+fn send(pid: i32, signal: Signal) {
+    if pid > 0 && (killpg(Pid::from_raw(pid), signal).is_err() || signal == Signal::SIGKILL) {
+        _ = kill(Pid::from_raw(pid), signal);
     }
 }
 
 pub(super) struct Tree {
-    root: pid_t,
+    root: i32,
     usage: Usage,
 }
 
 impl Tree {
-    /// Starts a program with `spawn`. A signal that comes meanwhile still ends it.
-    pub(super) fn start(spawn: impl FnOnce() -> io::Result<pid_t>) -> io::Result<Self> {
-        [&IS_WANTED_GONE, &IS_CANCELLED, &IN_GRACE]
-            .iter()
-            .for_each(|flag| flag.store(false, SeqCst));
-        let root = spawn()?;
+    /// Takes on a program that has just started. A signal that came meanwhile still ends it.
+    pub(super) fn of(root: i32) -> Self {
         GROUP.store(root, SeqCst);
         if IS_WANTED_GONE.load(SeqCst) {
-            on_signal(libc::SIGTERM);
+            cancel();
         }
-        Ok(Self { root, usage: Usage::default() })
+        Self { root, usage: Usage::default() }
     }
 
     /// The program's wait status.
@@ -89,7 +97,7 @@ impl Tree {
             match self.reap(0) {
                 Some((pid, status)) if pid == self.root => return status,
                 Some(_) => {}
-                None => return libc::SIGKILL,
+                None => return Signal::SIGKILL as c_int,
             }
         }
     }
@@ -104,27 +112,24 @@ impl Tree {
                 if !IN_GRACE.load(SeqCst) {
                     children(&mut own_reads)
                         .into_iter()
-                        .for_each(|child| send(child, libc::SIGKILL));
+                        .for_each(|child| send(child, Signal::SIGKILL));
                 }
                 thread::sleep(Duration::from_millis(1));
             }
         }
-        // SAFETY: these take integers.
-        unsafe {
-            // Elsewhere orphans go to init, and only their group still marks them.
-            if cfg!(not(target_os = "linux")) {
-                self.usage.left_descendants = libc::kill(-self.root, libc::SIGKILL) == 0;
-            }
-            if IS_CANCELLED.load(SeqCst) {
-                libc::alarm(0);
-            }
+        // Elsewhere orphans go to init, and only their group still marks them.
+        if cfg!(not(target_os = "linux")) {
+            self.usage.left_descendants = killpg(Pid::from_raw(self.root), Signal::SIGKILL).is_ok();
+        }
+        if IS_CANCELLED.load(SeqCst) {
+            alarm::cancel();
         }
         (self.usage, own_reads)
     }
 
     /// Waits for any child and adds what it used. The pid is zero if none has ended yet, and there
     /// is none if no child is left.
-    fn reap(&mut self, options: c_int) -> Option<(pid_t, c_int)> {
+    fn reap(&mut self, options: c_int) -> Option<(i32, c_int)> {
         // SAFETY: all zeros is a valid `rusage`.
         let (mut status, mut used) = (0, unsafe { mem::zeroed::<libc::rusage>() });
         // SAFETY: both pointers are to live values.
@@ -147,7 +152,7 @@ impl Tree {
 }
 
 /// This process's children, among them the orphans that it adopted.
-fn children(bytes_read: &mut u64) -> Vec<pid_t> {
+fn children(bytes_read: &mut u64) -> Vec<i32> {
     let me = std::process::id().to_string();
     let child = |entry: fs::DirEntry| {
         let pid = entry.file_name().to_str()?.parse().ok()?;

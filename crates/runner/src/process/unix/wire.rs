@@ -1,14 +1,19 @@
 //! The messages between iron and its launcher, which are the same binary on the same machine.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
+
+use rustix::io::Errno;
 
 use crate::process::{Launch, Usage};
 
 const WORD: usize = size_of::<u64>();
 const REPLY_WORDS: usize = 14;
+
+/// The launcher's first message. From then on it can be signalled.
+pub(super) const READY: [u8; 1] = [1];
 
 /// Stands for a figure that the system does not tell.
 const ABSENT: u64 = u64::MAX;
@@ -41,9 +46,8 @@ pub(super) fn encode_request(launch: &Launch<'_>) -> io::Result<Vec<u8>> {
 pub(super) struct Request<'a> {
     pub folder: &'a CStr,
     pub file: &'a CStr,
-    /// As `execve` takes them, with a null at the end.
-    pub arguments: Vec<*mut c_char>,
-    pub variables: Vec<*mut c_char>,
+    pub arguments: Vec<&'a CStr>,
+    pub variables: Vec<&'a CStr>,
 }
 
 pub(super) fn read_request<'a>(
@@ -56,17 +60,16 @@ pub(super) fn read_request<'a>(
     let mut strings =
         buffer.split_inclusive(|&byte| byte == 0).filter_map(|s| CStr::from_bytes_with_nul(s).ok());
     let (folder, file) = strings.next().zip(strings.next()).ok_or(io::ErrorKind::InvalidData)?;
-    let mut list = |count| {
-        let pointers = strings.by_ref().take(count).map(|string| string.as_ptr().cast_mut());
-        pointers.chain([std::ptr::null_mut()]).collect()
-    };
-    Ok(Request { folder, file, arguments: list(words), variables: list(usize::MAX) })
+    let arguments = strings.by_ref().take(words).collect();
+    Ok(Request { folder, file, arguments, variables: strings.collect() })
 }
 
 pub(super) fn write_reply(to: &mut impl Write, reply: &Reply) -> io::Result<()> {
     let (error, status, usage) = match reply {
         Ok((status, usage)) => (0, *status, *usage),
-        Err(error) => (error.raw_os_error().unwrap_or(libc::EIO), 0, Usage::default()),
+        Err(error) => {
+            (error.raw_os_error().unwrap_or(Errno::IO.raw_os_error()), 0, Usage::default())
+        }
     };
     let words: [Option<u64>; REPLY_WORDS] = [
         Some(error as u64),
