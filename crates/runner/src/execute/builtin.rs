@@ -2,7 +2,7 @@
 
 use iron_envelope::{Better, Kind, Metric};
 
-use crate::process::Usage;
+use crate::process::{Usage, cpu_resolution};
 
 pub(super) const INSTRUCTIONS: &str = "instructions";
 
@@ -39,9 +39,6 @@ const CPU_TIME: &str = "cpu_time";
 /// Less processor time than this is the kernel's own work in starting and ending a process.
 const MILLISECOND: f64 = 0.001;
 
-/// Some kernels account for processor time only in whole ticks, which are this long at most.
-const CLOCK_TICK: f64 = 0.01;
-
 /// Peak memory moves by this much with the layout of the address space alone.
 const MEBIBYTE: f64 = (1 << 20) as f64;
 
@@ -49,7 +46,7 @@ const MEBIBYTE: f64 = (1 << 20) as f64;
 /// only the bytes of calls are counts.
 const FIGURES: [Figure; 11] = [
     Figure::new("wall_time", Some("s"), |u| Some(u.wall.as_secs_f64())).judged(None),
-    Figure::new(CPU_TIME, Some("s"), |u| Some(u.cpu?.as_secs_f64())).judged(Some(MILLISECOND)),
+    Figure::new(CPU_TIME, Some("s"), |u| Some(u.cpu?.as_secs_f64())).judged(None),
     Figure::new("max_rss", Some("B"), |u| Some(u.max_rss? as f64)).judged(Some(MEBIBYTE)),
     Figure::new("read_bytes", Some("B"), |u| Some(u.io[0]? as f64)).count(),
     Figure::new("written_bytes", Some("B"), |u| Some(u.io[1]? as f64)).count(),
@@ -75,9 +72,27 @@ pub(super) fn metrics(usage: &Usage) -> impl Iterator<Item = Metric> {
         metric.unit = figure.unit.map(String::from);
         (metric.better, metric.kind) = (Some(Better::Lower), figure.kind);
         (metric.info, metric.resolution) = (!figure.is_judged, figure.resolution);
-        if figure.name == CPU_TIME && usage.cpu?.subsec_micros().is_multiple_of(1000) {
-            metric.resolution = Some(CLOCK_TICK);
+        if figure.name == CPU_TIME {
+            metric.resolution = Some(cpu_resolution().as_secs_f64().max(MILLISECOND));
         }
         Some(metric)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_round_cpu_time_has_the_resolution_of_any_other() {
+        let resolution = |microseconds| {
+            let usage =
+                Usage { cpu: Some(Duration::from_micros(microseconds)), ..Usage::default() };
+            metrics(&usage).find(|metric| metric.name == CPU_TIME).unwrap().resolution.unwrap()
+        };
+        assert_eq!(resolution(20_000), resolution(20_001));
+        assert!(resolution(20_000) >= MILLISECOND);
+    }
 }

@@ -1,5 +1,6 @@
 //! Starts one program, measures it, and leaves nothing of it running.
 
+mod clock;
 #[cfg(not(unix))]
 mod portable;
 mod stream;
@@ -12,6 +13,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub(crate) use clock::cpu_resolution;
 use iron_envelope::Failure;
 #[cfg(not(unix))]
 pub(crate) use portable::Launcher;
