@@ -6,6 +6,7 @@ mod dist;
 mod iron;
 mod overhead;
 mod peers;
+mod promises;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -22,6 +23,7 @@ enum Task {
     Dist(dist::Args),
     Overhead(overhead::Args),
     Peers(peers::Args),
+    Promises(promises::Args),
     #[command(hide = true)]
     Spin(accuracy::Spin),
 }
@@ -32,6 +34,7 @@ fn main() -> ExitCode {
         Task::Dist(args) => args.run(),
         Task::Overhead(args) => args.run(),
         Task::Peers(args) => args.run(),
+        Task::Promises(args) => args.run(),
         Task::Spin(args) => args.run(),
     };
     done.inspect_err(|error| eprintln!("error: {error}"))
