@@ -12,6 +12,7 @@ mod confirm;
 mod diff;
 mod figures;
 mod fixture;
+mod frozen;
 mod generated;
 mod html;
 mod init;
