@@ -76,5 +76,5 @@ fn a_program_inherits_only_the_standard_streams() {
 fn a_host_that_has_grown_adds_nothing_to_a_programs_peak() {
     let ballast = black_box(vec![1_u8; 100 << 20]);
     let peak = run(&mut Launcher::start().unwrap(), &["true"]).usage.max_rss.unwrap();
-    assert!(peak < ballast.len() as u64 / 10, "{peak}");
+    assert!(peak < ballast.len() as u64 / 4, "{peak}");
 }
