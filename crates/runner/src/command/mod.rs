@@ -1,0 +1,129 @@
+//! A command as it is written, and the program and arguments that it stands for.
+
+mod quoting;
+mod script;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use quoting::Quoting;
+pub(crate) use script::words_of_script;
+
+/// Outside quotes, each of these means something to a shell.
+const SHELL_SYNTAX: &str = "|&;<>()$`*?[{~#!\n";
+
+/// Words that only a shell can run.
+const SHELL_WORDS: [&str; 24] = [
+    ".", ":", "alias", "case", "cd", "command", "eval", "exec", "exit", "export", "for", "if",
+    "read", "return", "set", "shift", "source", "trap", "type", "ulimit", "umask", "unset",
+    "until", "while",
+];
+
+/// Holds a value's place while a command is split. No argument of a program can contain it.
+const GAP: char = '\0';
+
+/// A `{NAME}` that has a value.
+struct Placeholder<'a> {
+    span: Range<usize>,
+    name: &'a str,
+    value: String,
+}
+
+/// The program and its arguments. Only a command that needs a shell pays for starting one.
+pub(crate) fn words(template: &str) -> Result<Vec<String>, String> {
+    words_with(template, |_| None)
+}
+
+/// As [`words`], with values in place of `{NAME}`. Each stays one word of text, however its place
+/// is quoted, and no shell parses it.
+pub(crate) fn words_with(
+    template: &str,
+    value_of: impl Fn(&str) -> Option<String>,
+) -> Result<Vec<String>, String> {
+    let template = template.trim();
+    if template.contains(GAP) {
+        return Err("the command has a NUL character, which no program can be given".into());
+    }
+    let quoting = quoting::of_each_byte(template);
+    let placeholders = placeholders(template, |at| quoting[at] != Quoting::Escaped, value_of);
+    let with_gaps = replace(template, placeholders.iter().map(|found| (found, GAP.to_string())));
+    if has_shell_syntax(&with_gaps) {
+        return script::words(template, &placeholders, &quoting);
+    }
+    let split = shell_words::split(&with_gaps).map_err(|_| "a quote is not closed".to_owned())?;
+    let mut values = placeholders.iter().map(|found| found.value.as_str());
+    let fill = |word: &String| {
+        let mut pieces = word.split(GAP);
+        let start = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(start, |word, piece| word + values.next().unwrap_or_default() + piece)
+    };
+    let words: Vec<String> = split.iter().map(fill).collect();
+    match words.first() {
+        None => Err("the command is empty".into()),
+        Some(first) if SHELL_WORDS.contains(&first.as_str()) || is_assignment(&split[0]) => {
+            script::words(template, &placeholders, &quoting)
+        }
+        Some(_) => Ok(words),
+    }
+}
+
+/// Puts values in place of `{NAME}` in a path or a variable, which no shell reads.
+pub(crate) fn fill_text(text: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
+    let placeholders = placeholders(text, |_| true, value_of);
+    replace(text, placeholders.iter().map(|found| (found, found.value.clone())))
+}
+
+/// Braces around a name that has no value are passed over, since awk and JSON use them too.
+fn placeholders(
+    text: &str,
+    may_start_at: impl Fn(usize) -> bool,
+    value_of: impl Fn(&str) -> Option<String>,
+) -> Vec<Placeholder<'_>> {
+    let mut found: Vec<Placeholder<'_>> = Vec::new();
+    for (at, _) in text.match_indices('{') {
+        let Some((name, _)) = text[at + 1..].split_once('}') else { break };
+        let is_free = found.last().is_none_or(|last| last.span.end <= at);
+        if is_free
+            && may_start_at(at)
+            && !text[..at].ends_with('$')
+            && let Some(value) = value_of(name)
+        {
+            found.push(Placeholder { span: at..at + name.len() + 2, name, value });
+        }
+    }
+    found
+}
+
+fn replace<'a>(
+    text: &str,
+    replacements: impl Iterator<Item = (&'a Placeholder<'a>, String)>,
+) -> String {
+    let (mut filled, mut copied) = (String::with_capacity(text.len()), 0);
+    for (placeholder, replacement) in replacements {
+        filled.extend([&text[copied..placeholder.span.start], &replacement]);
+        copied = placeholder.span.end;
+    }
+    filled + &text[copied..]
+}
+
+fn has_shell_syntax(command: &str) -> bool {
+    command.bytes().zip(quoting::of_each_byte(command)).any(|(byte, quoting)| match quoting {
+        Quoting::Bare => SHELL_SYNTAX.as_bytes().contains(&byte),
+        Quoting::Double => matches!(byte, b'$' | b'`'),
+        _ => false,
+    })
+}
+
+fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| !name.contains('/'))
+}
+
+/// A pattern for exactly these names, which Rust, Go and POSIX all read alike.
+pub(crate) fn any_of<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let escape = |name: &str| -> String {
+        let escaped = |c| r"\.+*?()|[{^$".contains(c).then_some('\\').into_iter().chain([c]);
+        name.chars().flat_map(escaped).collect()
+    };
+    format!("^({})$", names.map(escape).collect::<Vec<_>>().join("|"))
+}
