@@ -147,7 +147,7 @@ impl Site {
         values: impl Fn(&str) -> Option<String>,
     ) -> Result<Vec<String>, String> {
         let absent = std::cell::RefCell::new(None);
-        let filled = command::fill(template, |name| {
+        let words = command::words_with(template, |name| {
             let path = match name.strip_prefix("artifact:") {
                 Some(target) => self.artifact(target, &place.folder).or_else(|| {
                     absent.replace(Some(target.to_owned()));
@@ -166,7 +166,7 @@ impl Site {
                 "the build named no program `{name}` for this folder; `build` must be a cargo \
                  command with --message-format=json-render-diagnostics"
             )),
-            None => command::words(&filled),
+            None => words,
         }
     }
 }

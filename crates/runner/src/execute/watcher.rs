@@ -71,10 +71,7 @@ impl Watcher {
 
 /// The file that stands for a command: the script that an interpreter is given, or its program.
 pub(crate) fn programs(mut launch: Launch<'_>) -> Vec<PathBuf> {
-    if let [_, flag, script] = &launch.words[..]
-        && flag == "-c"
-    {
-        let words = shell_words::split(script).unwrap_or_default();
+    if let Some(words) = crate::command::words_of_script(&launch.words) {
         launch.words =
             words.into_iter().skip_while(|word| word.contains('=') || word == "exec").collect();
     }

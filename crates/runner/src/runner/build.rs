@@ -1,5 +1,6 @@
 //! Builds each side, and keeps the base's build apart from the working tree's.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -35,7 +36,9 @@ impl Runner<'_> {
     /// Runs the builds of one side.
     pub fn build(&mut self, side: Side, progress: &mut Progress<'_>) -> Result<(), Error> {
         let place = self.top(side);
-        for (command, is_only_for_new) in self.builds() {
+        for (template, params, is_only_for_new) in self.builds() {
+            let value = |name: &str| params.get(name).cloned();
+            let command = crate::command::fill_text(&template, value);
             let site = &mut self.sites[side as usize];
             if command.contains("{build_dir}") {
                 site.make_build_dir()?;
@@ -43,7 +46,7 @@ impl Runner<'_> {
             let whose = if side == Side::Baseline { "the base" } else { "the working tree" };
             progress(Event::Preparing(&format!("building {whose}: {command}")));
             let mut launch =
-                place.launch(site.words(&command, &place, |_| None).map_err(Error::Invalid)?, None);
+                place.launch(site.words(&template, &place, value).map_err(Error::Invalid)?, None);
             let names_programs = command.contains("--message-format");
             launch.keeps[0] = names_programs;
             match run_required(&mut self.launcher, &launch, &command, self.plan) {
@@ -61,7 +64,7 @@ impl Runner<'_> {
     pub fn base_recipe(&self) -> Option<String> {
         let builds = self.builds();
         if builds.is_empty()
-            || builds.iter().any(|(command, _)| command.contains("--message-format"))
+            || builds.iter().any(|(command, ..)| command.contains("--message-format"))
         {
             return None;
         }
@@ -79,17 +82,23 @@ impl Runner<'_> {
         self.sites[side as usize].top(variables)
     }
 
-    /// Each distinct build, and whether only benchmarks that are new need it.
-    fn builds(&self) -> Vec<(String, bool)> {
-        let mut builds: Vec<_> =
-            self.config.file.build.iter().map(|all| (all.clone(), false)).collect();
+    /// Each distinct build, the params that it uses, and whether only new benchmarks need it.
+    fn builds(&self) -> Vec<(String, BTreeMap<String, String>, bool)> {
+        let mut builds: Vec<_> = self
+            .config
+            .file
+            .build
+            .iter()
+            .map(|all| (all.clone(), BTreeMap::new(), false))
+            .collect();
         for workload in &self.config.workloads {
             let Some(build) = &workload.bench.build else { continue };
-            let command = crate::command::fill(build, |name| workload.params.get(name).cloned());
+            let mut params = workload.params.clone();
+            params.retain(|name, _| build.contains(&format!("{{{name}}}")));
             let is_new = self.new_benchmarks.contains(&workload.bench.name.as_str());
-            match builds.iter_mut().find(|(known, _)| *known == command) {
-                Some((_, is_only_for_new)) => *is_only_for_new &= is_new,
-                None => builds.push((command, is_new)),
+            match builds.iter_mut().find(|(known, used, _)| known == build && *used == params) {
+                Some((.., is_only_for_new)) => *is_only_for_new &= is_new,
+                None => builds.push((build.clone(), params, is_new)),
             }
         }
         builds
