@@ -42,6 +42,12 @@ impl Repository {
         Ok(self.head_commit()?.map(|commit| commit.id().to_string()))
     }
 
+    /// The full hash of the commit that a branch, a tag or any other revision names.
+    #[doc(hidden)]
+    pub fn resolve(&self, name: &str) -> Result<String, Error> {
+        Ok(self.commit(name)?.id().to_string())
+    }
+
     /// A file as it is in a commit, if it is there. `path` starts at the project's folder.
     pub fn read(&self, commit: &str, path: &Path) -> Result<Option<Vec<u8>>, Error> {
         let tree = self.commit(commit)?.tree().map_err(from_git)?;

@@ -80,3 +80,48 @@ fn a_ref_that_is_absent_or_unrelated_is_an_error() {
     repo.commit("code", "unrelated");
     assert!(matches!(repo.open().merge_base(None), Err(Error::Unrelated(_))));
 }
+
+#[test]
+fn a_branch_with_later_commits_in_common_is_named() {
+    let (_folder, repo) = repo();
+    let closer = |asked| repo.open().merge_base(asked).unwrap().closer;
+    repo.git(&["branch", "dev"]);
+    repo.commit("code", "two");
+    repo.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
+    assert_eq!(closer(None), None, "on main itself");
+    repo.git(&["switch", "-q", "--detach"]);
+    assert_eq!(closer(None), None, "on main, as CI checks it out");
+    repo.git(&["switch", "-qc", "work"]);
+    assert_eq!(closer(None).unwrap(), "main");
+    repo.commit("code", "three");
+    assert_eq!(closer(None).unwrap(), "main");
+    assert_eq!(repo.open().merge_base(None).unwrap().reference, "dev");
+    assert_eq!(closer(Some("dev")), None);
+}
+
+#[test]
+fn a_dev_branch_that_is_merged_into_main_is_not_forgotten() {
+    let (_folder, repo) = repo();
+    repo.git(&["switch", "-qc", "dev"]);
+    repo.commit("code", "released");
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["merge", "-q", "--no-ff", "-m", "release", "dev"]);
+    repo.git(&["switch", "-q", "dev"]);
+    repo.commit("code", "next");
+    for (branch, start) in [("feature", "dev"), ("hotfix", "main")] {
+        repo.git(&["switch", "-qc", branch, start]);
+        repo.commit("code", branch);
+        assert_eq!(repo.open().merge_base(None).unwrap().closer, None, "{branch}");
+    }
+}
+
+#[test]
+fn a_name_resolves_to_the_full_hash_of_its_commit() {
+    let (_folder, repo) = repo();
+    let commit = repo.commit("code", "two");
+    repo.git(&["tag", "-am", "release", "v1"]);
+    for name in ["v1", "main", &commit[..8]] {
+        assert_eq!(repo.open().resolve(name).unwrap(), commit);
+    }
+    assert!(matches!(repo.open().resolve("absent"), Err(Error::UnknownRef(_))));
+}
