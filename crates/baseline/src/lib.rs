@@ -25,6 +25,8 @@ mod repository;
 mod slug;
 
 pub use cache::Checkout;
+#[doc(hidden)]
+pub use cache::{DEFAULT_CACHE_LIMIT, trim_cache};
 pub use error::Error;
 pub use merge_base::MergeBase;
 pub use repository::Repository;

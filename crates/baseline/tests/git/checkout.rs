@@ -11,12 +11,7 @@ fn try_check_out(repo: &Repo, commit: &str, share: &[&str]) -> Result<Option<Che
 }
 
 fn check_out(repo: &Repo, commit: &str, share: &[&str]) -> Checkout {
-    // A process that another test is starting holds a copy of the last lock for an instant.
-    loop {
-        if let Some(checkout) = try_check_out(repo, commit, share).unwrap() {
-            return checkout;
-        }
-    }
+    try_check_out(repo, commit, share).unwrap().unwrap()
 }
 
 fn read(checkout: &Checkout, name: &str) -> Option<String> {
@@ -111,8 +106,7 @@ fn shared_files_are_linked_and_never_removed() {
 
     repo.write("target/.rustc_info.json", "");
     for refused in ["absent", "../outside", "/etc", "code", "target", ".", ".git"] {
-        let outcome = std::iter::repeat_with(|| try_check_out(&repo, &first, &[refused]));
-        let error = outcome.filter_map(Result::transpose).next().unwrap().unwrap_err();
+        let error = try_check_out(&repo, &first, &[refused]).unwrap_err();
         assert!(matches!(error, Error::Share { .. }), "{refused}: {error}");
     }
 }

@@ -1,6 +1,7 @@
 //! Real repositories, made by the `git` program.
 #![cfg(unix)]
 
+mod cache;
 mod changes;
 mod checkout;
 mod merge_base;

@@ -1,0 +1,110 @@
+//! Which slot of the cache a commit goes into.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::process;
+
+use git2::Oid;
+use sha2::{Digest, Sha256};
+
+use super::slot::{CLAIM, Lock, OWNER, RECORD, Slot, Turn};
+use crate::{Error, Repository};
+
+/// The checkout that a caller asks for.
+pub(super) struct Wanted {
+    pub commit: Oid,
+    /// The shared paths, from the top of the working tree.
+    pub shared: Vec<PathBuf>,
+    /// The lines of the record after the commit. Build output is kept only while they stay the same.
+    setup: String,
+}
+
+impl Wanted {
+    pub(super) fn new(commit: Oid, shared: Vec<PathBuf>, recipe: Option<&str>) -> Self {
+        let recipe = recipe.map(|recipe| format!("{:x}\n", Sha256::digest(recipe)));
+        let setup = format!("{shared:?}\n{}", recipe.unwrap_or_default());
+        Self { commit, shared, setup }
+    }
+
+    pub(super) fn record(&self) -> String {
+        format!("{}\n{}", self.commit, self.setup)
+    }
+}
+
+impl Repository {
+    /// Locks the working tree's first slot, whatever it holds.
+    pub(super) fn first_slot(
+        &self,
+        cache: &Path,
+        wanted: &Wanted,
+    ) -> Result<Option<(Slot, Lock)>, Error> {
+        self.claim(&Slot::numbered(cache, &self.top, 0), wanted, &Turn::wait(cache)?)
+    }
+
+    /// Locks the slot that leaves the least to build, unless another process has the very one.
+    pub(super) fn best_slot(
+        &self,
+        cache: &Path,
+        wanted: &Wanted,
+    ) -> Result<Option<(Slot, Lock)>, Error> {
+        let turn = Turn::wait(cache)?;
+        let (mut slots, record) = (Slot::all(cache)?, wanted.record());
+        slots.retain(|slot| slot.read(OWNER) == Some(self.owner()));
+        slots.sort_by_cached_key(|slot| Reverse(slot.last_used()));
+
+        for slot in slots.iter().filter(|slot| slot.read(RECORD).as_ref() == Some(&record)) {
+            if let Some(claimed) = self.claim(slot, wanted, &turn)? {
+                return Ok(Some(claimed));
+            }
+        }
+        // A process that waited for its own checkout would wait for ever, so it gets a second one.
+        let is_same_claim_of_another = |claim: String| {
+            let (holder, theirs) = claim.split_once('\n').unwrap_or_default();
+            theirs == record && holder != process::id().to_string()
+        };
+        for slot in &slots {
+            if slot.read(CLAIM).is_some_and(is_same_claim_of_another)
+                && slot.try_lock(&turn)?.is_none()
+            {
+                return Ok(None);
+            }
+        }
+        let behind = slots.into_iter().filter(|slot| self.can_move_on(slot, wanted));
+        // A record without the third line, the recipe's, is that of an earlier release.
+        let vacant = (0..)
+            .map(|number| Slot::numbered(cache, &self.top, number))
+            .filter(|slot| slot.read(RECORD).is_none_or(|record| record.lines().count() < 3));
+        let mut claims = behind.chain(vacant).map(|slot| self.claim(&slot, wanted, &turn));
+        claims.find_map(Result::transpose).transpose()
+    }
+
+    /// Whether the slot's build output can be kept. Going back in history could leave a program
+    /// that the older commit does not build.
+    pub(super) fn can_move_on(&self, slot: &Slot, wanted: &Wanted) -> bool {
+        let is_ancestor = |old| {
+            old == wanted.commit
+                || self.git.graph_descendant_of(wanted.commit, old).unwrap_or(false)
+        };
+        let record = slot.read(RECORD).unwrap_or_default();
+        record.split_once('\n').is_some_and(|(commit, setup)| {
+            setup == wanted.setup && Oid::from_str(commit).is_ok_and(is_ancestor)
+        })
+    }
+
+    fn claim(
+        &self,
+        slot: &Slot,
+        wanted: &Wanted,
+        turn: &Turn,
+    ) -> Result<Option<(Slot, Lock)>, Error> {
+        let Some(lock) = slot.try_lock(turn)? else { return Ok(None) };
+        slot.write(OWNER, self.owner())?;
+        slot.write(CLAIM, format!("{}\n{}", process::id(), wanted.record()))?;
+        slot.mark_used(&lock)?;
+        Ok(Some((slot.clone(), lock)))
+    }
+
+    fn owner(&self) -> String {
+        format!("{:?}\n", self.top)
+    }
+}
