@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use tempfile::NamedTempFile;
 
 use crate::signature::PrivateKey;
 use crate::{Envelope, Error, SCHEMA_VERSION, layout};
@@ -76,16 +77,60 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         Some(_) => fs::canonicalize(path)?,
         None => std::path::absolute(path)?,
     };
-    let folder = target.parent().unwrap_or(&target);
+    draft(&target, bytes, existing.map(|metadata| metadata.permissions()))?.persist(&target)?;
+    Ok(())
+}
+
+/// Writes a whole file under the first of `paths` that is free, and gives that path. Of several
+/// processes that try one name at once, only one gets it.
+#[doc(hidden)]
+pub fn write_under_free_name(
+    paths: impl IntoIterator<Item = PathBuf>,
+    bytes: &[u8],
+) -> Result<PathBuf, Error> {
+    let mut last = PathBuf::new();
+    for path in paths {
+        match create(&path, bytes) {
+            Ok(()) => return Ok(path),
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists && is_taken(&path) => {}
+            Err(cause) => return Err(Error::Write { path, cause }),
+        }
+        last = path;
+    }
+    Err(Error::Write { path: last, cause: io::ErrorKind::AlreadyExists.into() })
+}
+
+fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if is_taken(path) {
+        return Err(io::ErrorKind::AlreadyExists.into());
+    }
+    let path = std::path::absolute(path)?;
+    let Err(refusal) = draft(&path, bytes, None)?.persist_noclobber(&path) else { return Ok(()) };
+    // Some file systems cannot rename without replacing. There an empty file claims the name.
+    fs::File::create_new(&path)?;
+    refusal.file.persist(&path)?;
+    Ok(())
+}
+
+/// A hidden file beside `target`, whose bytes have reached the disk.
+fn draft(
+    target: &Path,
+    bytes: &[u8],
+    permissions: Option<fs::Permissions>,
+) -> io::Result<NamedTempFile> {
+    let folder = target.parent().unwrap_or(target);
     fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new()
         .prefix(".iron-")
         .make_in(folder, |path| fs::File::create_new(path))?;
-    if let Some(metadata) = existing {
-        file.as_file().set_permissions(metadata.permissions())?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
     }
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
-    file.persist(&target)?;
-    Ok(())
+    Ok(file)
 }

@@ -34,6 +34,8 @@ pub use caveat::{Caveat, CaveatKind};
 pub use envelope::{Envelope, SCHEMA_VERSION, Shard};
 pub use error::Error;
 pub use file::write_atomically;
+#[doc(hidden)]
+pub use file::write_under_free_name;
 pub use merge::MergeError;
 pub use metric::{Better, Kind, Metric, Reference, Summary, Values, median};
 pub use pairing::{Clock, Layout, Method, Mode, Pairing};

@@ -26,5 +26,7 @@ pub use commands::compare_commands;
 pub use error::Error;
 pub use outcome::Outcome;
 pub use project::{Project, Settings};
+#[doc(hidden)]
+pub use snapshot::save_snapshot;
 pub use snapshot::{check_fit, check_same_code, keep_floors, snapshot_path};
 pub use stored::{Stored, find_baseline};

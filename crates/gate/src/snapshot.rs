@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use iron_baseline::{Repository, chip_slug};
-use iron_envelope::{Envelope, write_atomically};
+use iron_envelope::{Envelope, write_atomically, write_under_free_name};
 use iron_verdict::{Options, compare};
 
 use crate::Error;
@@ -61,7 +61,20 @@ pub fn keep_floors(old: &Envelope, new: &mut Envelope) {
 }
 
 /// A new file for a capture in the project's `.iron-snapshots`, which ignores itself in git.
+/// The name is not reserved, so another process can be given the same one until it is written.
 pub fn snapshot_path(root: &Path, capture: &Envelope) -> Result<PathBuf, Error> {
+    Ok(snapshot_paths(root, capture)?.find(|path| !path.exists()).unwrap_or_default())
+}
+
+/// Writes `text`, the capture's JSON, to a new file in the project's `.iron-snapshots`, and gives
+/// its path. Snapshots that are taken at once each get a file of their own.
+#[doc(hidden)]
+pub fn save_snapshot(root: &Path, capture: &Envelope, text: &str) -> Result<PathBuf, Error> {
+    Ok(write_under_free_name(snapshot_paths(root, capture)?, text.as_bytes())?)
+}
+
+/// The paths that a capture may take, without end and the plainest first.
+fn snapshot_paths(root: &Path, capture: &Envelope) -> Result<impl Iterator<Item = PathBuf>, Error> {
     let folder = root.join(".iron-snapshots");
     write_atomically(&folder.join(".gitignore"), b"*\n")?;
     let parts = [
@@ -71,8 +84,9 @@ pub fn snapshot_path(root: &Path, capture: &Envelope) -> Result<PathBuf, Error> 
     ];
     let name = chip_slug(&parts.into_iter().flatten().collect::<Vec<_>>().join(" "));
     let name = if name.is_empty() { "snapshot" } else { &name[..name.floor_char_boundary(120)] };
-    let numbered = (2..).map(|number| format!("{name}-{number}"));
-    let mut paths =
-        [name.to_owned()].into_iter().chain(numbered).map(|name| folder.join(name + ".json"));
-    Ok(paths.find(|path| !path.exists()).unwrap_or_default())
+    let name = name.to_owned();
+    Ok((1..).map(move |number| match number {
+        1 => folder.join(format!("{name}.json")),
+        _ => folder.join(format!("{name}-{number}.json")),
+    }))
 }

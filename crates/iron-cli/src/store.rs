@@ -1,5 +1,6 @@
 //! Writes snapshots and baselines, and says so.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use iron_baseline::{baseline_path, chip_slug};
@@ -59,10 +60,12 @@ impl Writer<'_> {
     }
 
     pub(crate) fn snapshot(&self, capture: &mut Envelope, chosen: Option<&Path>) -> Result<()> {
-        match chosen {
-            Some(path) => self.write(capture, path),
-            None => self.write(capture, &iron_gate::snapshot_path(&self.root, capture)?),
+        if let Some(path) = chosen {
+            return self.write(capture, path);
         }
+        let text = self.text_of(capture)?;
+        say_saved(&iron_gate::save_snapshot(&self.root, capture, &text)?);
+        Ok(())
     }
 
     /// Writes the baseline and its entry in the README. Gives the one that it replaced, and its name.
@@ -76,6 +79,7 @@ impl Writer<'_> {
             Some(path) => path.to_owned(),
             None => self.root.join(baseline_path(&self.chip(capture)?)),
         };
+        let _lock = lock_folder_of(&path);
         let old = match path.exists().then(|| iron_ingest::read(&path)).transpose() {
             Err(_) if self.flags.force => None,
             old => {
@@ -86,7 +90,7 @@ impl Writer<'_> {
         self.write(capture, &path)?;
 
         let index = path.with_file_name("README.md");
-        let readme = match std::fs::read_to_string(&index) {
+        let readme = match fs::read_to_string(&index) {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),
             readme => readme,
         };
@@ -112,15 +116,32 @@ impl Writer<'_> {
     }
 
     fn write(&self, capture: &mut Envelope, path: &Path) -> Result<()> {
-        capture.note = self.flags.note.clone().or(capture.note.take());
-        let text = match &self.key {
-            Some(key) => signature::sign(&capture.to_json(), key)?,
-            None => capture.to_json(),
-        };
-        write_atomically(path, text.as_bytes())?;
-        ui::note(format!("saved {}", shown(path)));
+        write_atomically(path, self.text_of(capture)?.as_bytes())?;
+        say_saved(path);
         Ok(())
     }
+
+    /// Adds the note to the capture, and gives its JSON, signed if there is a key.
+    fn text_of(&self, capture: &mut Envelope) -> Result<String> {
+        capture.note = self.flags.note.clone().or(capture.note.take());
+        Ok(match &self.key {
+            Some(key) => signature::sign(&capture.to_json(), key)?,
+            None => capture.to_json(),
+        })
+    }
+}
+
+/// A baseline and the README are read, changed and written back, so irons that do this at once take
+/// turns. Locking the folder itself leaves no file for git to see. Where the system cannot lock a
+/// folder, the baseline is written all the same.
+fn lock_folder_of(path: &Path) -> Option<File> {
+    let folder = std::path::absolute(path).ok()?.parent()?.to_owned();
+    let file = fs::create_dir_all(&folder).and_then(|()| File::open(&folder)).ok()?;
+    file.lock().ok().map(|()| file)
+}
+
+fn say_saved(path: &Path) {
+    ui::note(format!("saved {}", shown(path)));
 }
 
 /// A path as the user would type it.

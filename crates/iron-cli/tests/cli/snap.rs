@@ -154,3 +154,37 @@ fn an_import_is_refused_where_it_would_lose_or_hide_something() {
     sandbox.write("../old.json", sandbox.read("../old.json").replace("Encode", "Other"));
     sandbox.iron(&["snap", "--from", "../old.json"]).exits(2).says("remove its `signature`");
 }
+
+/// Starts an iron for each list of arguments, and only then waits for them.
+fn at_once(sandbox: &Sandbox, commands: &[Vec<&str>]) {
+    let start = |args: &Vec<&str>| sandbox.iron_command(args).spawn().unwrap();
+    let children: Vec<_> = commands.iter().map(start).collect();
+    children.into_iter().for_each(|child| _ = crate::sandbox::Run::wait(child).exits(0));
+}
+
+#[test]
+fn snapshots_taken_at_once_are_all_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write("go.txt", "BenchmarkA 1 5 ns/op\n");
+    let notes = ["a", "b", "c", "d", "e", "f", "g", "h"];
+    at_once(&sandbox, &notes.map(|note| vec!["snap", "--from", "go.txt", "--note", note]));
+    let files = std::fs::read_dir(sandbox.path(".iron-snapshots")).unwrap().flatten();
+    let mut kept: Vec<String> = files
+        .filter(|file| file.file_name() != ".gitignore")
+        .map(|file| sandbox.read_json(file.path())["note"].as_str().unwrap().to_owned())
+        .collect();
+    kept.sort();
+    assert_eq!(kept, notes);
+}
+
+#[test]
+fn baselines_written_at_once_are_all_in_the_readme() {
+    let sandbox = Sandbox::new();
+    let chips = ["chip-a", "chip-b", "chip-c", "chip-d", "chip-e", "chip-f"];
+    for chip in chips {
+        sandbox.write(chip, format!("cpu: {chip}\nBenchmarkA 1 5 ns/op\n"));
+    }
+    at_once(&sandbox, &chips.map(|chip| vec!["snap", "--from", chip, "--baseline"]));
+    let readme = sandbox.read("baselines/README.md");
+    assert!(chips.iter().all(|chip| readme.contains(chip)), "{readme}");
+}
