@@ -180,8 +180,8 @@ fn save(capture: &Envelope, path: Option<&Path>) -> Exit {
         return Exit::Success;
     };
     Error::from(error).print();
-    let spare = iron_gate::snapshot_path(&environment::cache(), capture);
-    if let Some(spare) = spare.ok().filter(|spare| capture.save(spare).is_ok()) {
+    if let Ok(spare) = iron_gate::save_snapshot(&environment::cache(), capture, &capture.to_json())
+    {
         ui::hint(format!("the runs are in {} instead", spare.display()));
     }
     Exit::Error
