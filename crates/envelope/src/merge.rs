@@ -1,6 +1,6 @@
 //! Several envelopes into one: further runs of one suite, or the shards of a split one.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::{Benchmark, Caveat, CaveatKind, Envelope, Failure, Metric, Shard, Values};
 
@@ -45,15 +45,22 @@ impl Envelope {
             captures.sort_by_key(|capture| capture.shard.map(|shard| shard.index));
         }
         let total = captures.len();
+        let results: Vec<_> = captures.iter_mut().map(|c| std::mem::take(&mut c.results)).collect();
         let mut captures = captures.into_iter();
         let mut merged = captures.next().ok_or(MergeError::Empty)?;
         merged.shard = None;
-        let mut appearances = vec![1; merged.results.len()];
-        for mut capture in captures {
-            let results = std::mem::take(&mut capture.results);
-            merged.absorb_header(capture);
-            for position in Benchmark::absorb_all(&mut merged.results, results) {
-                appearances.resize(appearances.len().max(position + 1), 0);
+        captures.for_each(|capture| merged.absorb_header(capture));
+        let mut seen = HashSet::new();
+        merged.caveats.retain(|caveat| seen.insert((caveat.kind, caveat.message.clone())));
+
+        let mut appearances = Vec::new();
+        for (position, result) in positions(&results).into_iter().zip(results.into_iter().flatten())
+        {
+            if position == merged.results.len() {
+                merged.results.push(result);
+                appearances.push(1);
+            } else {
+                merged.results[position].absorb(result);
                 appearances[position] += 1;
             }
         }
@@ -70,7 +77,7 @@ impl Envelope {
         let mut agree = |key: &str, mine: &str, theirs: &str| {
             if mine != theirs {
                 let message = format!("the merged inputs differ in {key}: {mine} and {theirs}");
-                Caveat::new(CaveatKind::Context, message).add_to(&mut self.caveats);
+                self.caveats.push(Caveat::new(CaveatKind::Context, message));
             }
         };
         for (key, mine, theirs) in [
@@ -89,8 +96,28 @@ impl Envelope {
         self.partial |= other.partial;
         self.timestamp = self.timestamp.max(other.timestamp);
         self.note = self.note.take().or(other.note);
-        other.caveats.into_iter().for_each(|caveat| caveat.add_to(&mut self.caveats));
+        self.caveats.extend(other.caveats);
     }
+}
+
+/// A result's name, variant and params.
+type Key<'a> = (&'a str, &'a Option<String>, &'a BTreeMap<String, String>);
+
+/// Where each result of each capture goes in the merged list. Results that share a key are matched
+/// in order. One index serves all the captures, so many small ones cost no more than one large one.
+fn positions(captures: &[Vec<Benchmark>]) -> Vec<usize> {
+    let mut known: HashMap<(Key<'_>, usize), usize> = HashMap::new();
+    let mut positions = Vec::new();
+    for results in captures {
+        let mut occurrences: HashMap<Key<'_>, usize> = HashMap::new();
+        for result in results {
+            let key = (result.name.as_str(), &result.variant, &result.params);
+            let occurrence = *occurrences.entry(key).and_modify(|count| *count += 1).or_default();
+            let next = known.len();
+            positions.push(*known.entry((key, occurrence)).or_insert(next));
+        }
+    }
+    positions
 }
 
 impl Benchmark {
@@ -98,7 +125,6 @@ impl Benchmark {
     /// Results that share a key are matched in order. Returns where each one went.
     #[doc(hidden)]
     pub fn absorb_all(results: &mut Vec<Self>, later: Vec<Self>) -> Vec<usize> {
-        type Key<'a> = (&'a str, &'a Option<String>, &'a BTreeMap<String, String>);
         let mut free: HashMap<Key<'_>, Vec<usize>> = HashMap::new();
         for (position, known) in results.iter().enumerate().rev() {
             free.entry((&known.name, &known.variant, &known.params)).or_default().push(position);
