@@ -17,6 +17,8 @@ pub(crate) const REPORTS: &str = "reports";
 const ANNOTATIONS: &str = "annotations";
 
 const LARGEST_FILE_MIB: u64 = 64;
+/// Parsing TOML takes many times its size in memory, and real settings take a few KiB.
+const LARGEST_SETTINGS_MIB: u64 = 4;
 
 /// The folder that holds a catalog. Adding to it only ever makes new files.
 #[derive(Debug, Clone)]
@@ -69,7 +71,8 @@ impl Folder {
             Err(_) => return Ok(Settings::default()),
             Ok(metadata) => check_plain(&path, metadata.file_type())?,
         }
-        let table: toml::Table = read_text(&path)?.parse().map_err(|e| invalid(&path, e))?;
+        let table: toml::Table =
+            read_text(&path, LARGEST_SETTINGS_MIB)?.parse().map_err(|e| invalid(&path, e))?;
         if let Some(version) = table.get("catalog_version").and_then(toml::Value::as_integer) {
             check_version(&path, version.try_into().unwrap_or(0))?;
         }
@@ -177,14 +180,17 @@ fn invalid(path: &Path, cause: impl ToString) -> Error {
     Error::Invalid { path: path.into(), cause: cause.to_string() }
 }
 
-fn read_text(path: &Path) -> Result<String, Error> {
-    let limit = LARGEST_FILE_MIB << 20;
+fn read_text(path: &Path, limit_mib: u64) -> Result<String, Error> {
+    let limit = limit_mib << 20;
     let mut bytes = Vec::with_capacity(8192);
     fs::File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
         .map_err(|cause: io::Error| Error::Read { path: path.into(), cause })?;
     if bytes.len() as u64 > limit {
-        return Err(invalid(path, format!("it is larger than {LARGEST_FILE_MIB} MiB")));
+        return Err(invalid(
+            path,
+            format!("it is larger than {limit_mib} MiB, the limit; shorten or remove it"),
+        ));
     }
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
@@ -198,7 +204,7 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
         catalog_version: u64,
     }
 
-    let text = read_text(path)?;
+    let text = read_text(path, LARGEST_FILE_MIB)?;
     serde_json::from_str(&text).or_else(|error| {
         // A later version may not fit these types at all, and must still be refused by name.
         if let Ok(Versioned { catalog_version }) = serde_json::from_str(&text) {

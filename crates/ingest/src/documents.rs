@@ -2,11 +2,16 @@
 
 use std::ops::Range;
 
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType as Kind, LinePosition, Peek};
+use jiter::{Jiter, JiterErrorType, LinePosition, Peek};
 use memchr::{memchr, memchr_iter, memchr2, memrchr};
 
 use crate::error::Fault;
-use crate::json::{Json, MAX_DEPTH};
+use crate::json::Json;
+use crate::limits;
+use crate::parser::{MAX_DEPTH, Parser, Stop};
+
+/// The record of a break takes as much memory as this many values, and counts as them.
+const VALUES_PER_BREAK: usize = 8;
 
 pub(crate) struct Document {
     pub value: Json,
@@ -32,6 +37,7 @@ impl Break {
 pub(crate) struct Documents {
     pub found: Vec<Document>,
     pub breaks: Vec<Break>,
+    values: usize,
 }
 
 impl Documents {
@@ -58,11 +64,19 @@ impl Documents {
     /// Takes the document at `start`, and returns where to go on.
     fn take(&mut self, bytes: &[u8], start: usize, line: usize) -> Result<usize, Fault> {
         let rest = &bytes[start..];
-        let mut parser = Jiter::new(rest).with_allow_inf_nan();
+        let mut parser =
+            Parser { from: Jiter::new(rest).with_allow_inf_nan(), values: self.values };
         let mut rows = Vec::new();
-        let (error, between_rows) = match parse_top(&mut parser, &mut rows) {
+        let outcome = parse_top(&mut parser, &mut rows);
+        self.values = parser.values;
+        limits::check_values(self.values + VALUES_PER_BREAK * self.breaks.len())?;
+        let place_of = |index| {
+            let position = LinePosition::find(rest, index);
+            format!("line {}, column {}", line + position.line - 1, position.column)
+        };
+        let (error, between_rows) = match outcome {
             Ok(value) => {
-                let end = start + parser.current_index();
+                let end = start + parser.from.current_index();
                 self.found.push(Document { value, line, span: start..end });
                 let after = bytes[end..].trim_ascii_start();
                 if let Some(&stray @ (b',' | b']' | b'}')) = after.first() {
@@ -75,21 +89,21 @@ impl Documents {
                 }
                 return Ok(end);
             }
-            Err(failure) => failure,
+            Err((Stop::Syntax(error), between_rows)) => (error, between_rows),
+            Err((Stop::TooMuch(excess), _)) => return Err(excess.into()),
+            Err((Stop::TooDeep, _)) => {
+                let cause =
+                    format!("the JSON is nested more than {MAX_DEPTH} levels deep, the limit");
+                return Err(Fault::at(place_of(parser.from.current_index()), cause));
+            }
         };
         let index = error.index.min(rest.len());
-        let position = LinePosition::find(rest, index);
-        let place = format!("line {}, column {}", line + position.line - 1, position.column);
-        if error.error_type == JiterErrorType::JsonError(Kind::RecursionLimitExceeded) {
-            let cause = format!("the JSON is nested more than {MAX_DEPTH} levels deep, the limit");
-            return Err(Fault::at(place, cause));
-        }
         let cause = match &error.error_type {
             _ if index == rest.len() => "the JSON ends too early; it may be truncated".into(),
             JiterErrorType::JsonError(kind) => format!("invalid JSON: {kind}"),
             JiterErrorType::WrongType { .. } => "invalid JSON: expected a value".into(),
         };
-        self.breaks.push(Break { place, cause, between_rows });
+        self.breaks.push(Break { place: place_of(index), cause, between_rows });
         if !rows.is_empty() {
             let span = start..start + index;
             self.found.push(Document { value: Json::List(rows.into()), line, span });
@@ -115,15 +129,15 @@ impl Documents {
 }
 
 /// An error says whether it fell between two rows of a list; `rows` keeps those before it.
-fn parse_top(parser: &mut Jiter<'_>, rows: &mut Vec<Json>) -> Result<Json, (JiterError, bool)> {
-    let at = parser.peek().map_err(|error| (error, false))?;
+fn parse_top(parser: &mut Parser<'_>, rows: &mut Vec<Json>) -> Result<Json, (Stop, bool)> {
+    let at = parser.from.peek().map_err(|error| (error.into(), false))?;
     if at != Peek::Array {
-        return Json::parse(parser, at, 0).map_err(|error| (error, false));
+        return parser.value(at, 0).map_err(|stop| (stop, false));
     }
-    let mut next = parser.known_array();
-    while let Some(at) = next.map_err(|error| (error, true))? {
-        rows.push(Json::parse(parser, at, 1).map_err(|error| (error, at != Peek::Object))?);
-        next = parser.array_step();
+    let mut next = parser.from.known_array();
+    while let Some(at) = next.map_err(|error| (error.into(), true))? {
+        rows.push(parser.value(at, 1).map_err(|stop| (stop, at != Peek::Object))?);
+        next = parser.from.array_step();
     }
     Ok(Json::List(std::mem::take(rows).into()))
 }

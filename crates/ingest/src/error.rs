@@ -3,7 +3,7 @@ use std::path::Path;
 
 use iron_envelope::MergeError;
 
-use crate::source::MAX_BYTES;
+use crate::limits::{Excess, MAX_BYTES};
 
 /// Why an input could not be read. `origin` is the file, or the name that the caller gave it.
 #[derive(Debug, thiserror::Error)]
@@ -117,5 +117,17 @@ impl Fault {
 impl From<String> for Fault {
     fn from(cause: String) -> Self {
         Self::at("", cause)
+    }
+}
+
+impl From<Excess> for Fault {
+    fn from(excess: Excess) -> Self {
+        excess.to_string().into()
+    }
+}
+
+impl Excess {
+    pub(crate) fn of(self, origin: impl ToString) -> Error {
+        Fault::from(self).of(origin)
     }
 }

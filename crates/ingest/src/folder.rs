@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Error;
+use crate::limits::{Excess, MAX_FILES};
 
 /// Deep enough for several criterion trees side by side.
 const MAX_DEPTH: usize = 8;
@@ -23,7 +24,11 @@ pub(crate) fn walk(root: &Path) -> impl Iterator<Item = Result<DirEntry, Error>>
         .sort_by_file_name()
         .into_iter()
         .filter_entry(move |entry| entry.depth() == 0 || !is_hidden(entry))
-        .filter_map(move |entry| match entry {
+        // Links that lead to the same folders can make a small tree look endless.
+        .take(MAX_FILES + 2)
+        .enumerate()
+        .filter_map(move |(index, entry)| match entry {
+            _ if index > MAX_FILES => Some(Err(Excess::Files.of(root.display()))),
             Ok(entry) => entry.file_type().is_file().then_some(Ok(entry)),
             // A link that leads nowhere, or back up the tree.
             Err(error) if error.depth() > 0 && error.path().is_some_and(Path::is_symlink) => None,

@@ -1,11 +1,7 @@
 //! A JSON tree that holds what benchmark tools really write: bare `NaN`, integers of any size
 //! and repeated keys.
 
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
-
 use crate::number::{BadNumber, Marks};
-
-pub(crate) const MAX_DEPTH: usize = 128;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Json {
@@ -18,39 +14,6 @@ pub(crate) enum Json {
 }
 
 impl Json {
-    /// Parses the value that the parser stands at, inside `depth` lists and objects.
-    pub(crate) fn parse(from: &mut Jiter<'_>, at: Peek, depth: usize) -> Result<Self, JiterError> {
-        Ok(match at {
-            Peek::Array | Peek::Object if depth >= MAX_DEPTH => {
-                let error_type = JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded);
-                return Err(JiterError { error_type, index: from.current_index() });
-            }
-            Peek::Array => {
-                let mut items = Vec::new();
-                let mut next = from.known_array()?;
-                while let Some(at) = next {
-                    items.push(Self::parse(from, at, depth + 1)?);
-                    next = from.array_step()?;
-                }
-                Self::List(items.into())
-            }
-            Peek::Object => {
-                let mut fields = Vec::new();
-                let mut next = from.known_object()?.map(Box::from);
-                while let Some(key) = next {
-                    let at = from.peek()?;
-                    fields.push((key, Self::parse(from, at, depth + 1)?));
-                    next = from.next_key()?.map(Box::from);
-                }
-                Self::Object(fields.into())
-            }
-            Peek::Null => from.known_null().map(|()| Self::Null)?,
-            Peek::True | Peek::False => Self::Bool(from.known_bool(at)?),
-            Peek::String => Self::Text(from.known_str()?.into()),
-            _ => Self::Number(from.known_float(at)?),
-        })
-    }
-
     /// The first field of this name, or else one that has it in another letter case.
     pub(crate) fn find(&self, name: &str) -> Option<&Self> {
         let exact = self.fields().find(|(key, _)| *key == name);

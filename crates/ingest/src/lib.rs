@@ -18,9 +18,11 @@ mod format;
 mod formats;
 mod json;
 mod leftovers;
+mod limits;
 mod mapping;
 mod negative;
 mod number;
+mod parser;
 #[doc(hidden)]
 pub mod plain;
 mod reader;
@@ -41,6 +43,8 @@ pub use leftovers::Leftovers;
 pub use mapping::Mapping;
 pub use reader::Reader;
 pub use source::load_bytes;
+#[doc(hidden)]
+pub use source::{json_text, load_stream};
 pub use within::within;
 
 /// Reads a file or folder of any known format, recognised by its content.

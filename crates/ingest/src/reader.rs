@@ -1,10 +1,11 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use iron_envelope::{Caveat, CaveatKind, Envelope};
 
 use crate::formats::{criterion, csv};
 use crate::leftovers::{Leftovers, Novelty};
+use crate::limits::{self, Excess, MAX_FOLDER_ENTRIES};
 use crate::recognise::Choice;
 use crate::{Error, Format, Mapping, folder, negative, source};
 
@@ -88,13 +89,17 @@ impl Reader {
     /// A file of the results' own extension that holds none is a run that crashed.
     fn read_folder(&self, path: &Path, leftovers: &Leftovers) -> Result<Envelope, Error> {
         let (mut captures, mut passed_over) = (Vec::new(), Vec::new());
-        let mut extensions = Vec::new();
+        let (mut extensions, mut entries) = (HashSet::new(), 0);
         let files = folder::files(path)?;
         for file in &files {
             match self.read_file(file, leftovers) {
                 Ok(capture) => {
+                    entries += limits::entries_of(&capture);
+                    if entries > MAX_FOLDER_ENTRIES {
+                        return Err(Excess::FolderEntries.of(path.display()));
+                    }
                     captures.push(capture);
-                    extensions.push(file.extension());
+                    extensions.insert(file.extension());
                 }
                 Err(Error::NothingNew { .. }) => {}
                 Err(error @ (Error::Unrecognised { .. } | Error::Empty { .. })) => {
@@ -138,7 +143,7 @@ impl Reader {
     /// Reads an input whose first `old` bytes are an earlier run's.
     fn read_after(&self, bytes: &[u8], old: usize, origin: &str) -> Result<Envelope, Error> {
         let unpacked = source::unpack(bytes, origin)?;
-        let (mut text, damaged) = source::decode(&unpacked);
+        let (mut text, damaged) = source::decode_limited(&unpacked, origin)?;
         if old > 0 {
             let earlier = source::unpack(&bytes[..old], origin)?;
             let (earlier, _) = source::decode(&earlier);

@@ -8,7 +8,7 @@ use crate::documents::{Document, Documents};
 use crate::error::Fault;
 use crate::formats::*;
 use crate::json::Json;
-use crate::{Format, Mapping};
+use crate::{Format, Mapping, limits};
 
 #[derive(Debug, Clone)]
 pub(crate) enum Choice {
@@ -111,12 +111,18 @@ fn recognise(text: &str, documents: &Documents) -> Result<Format, Fault> {
         let passes = |test: JsonTest| documents.found.iter().any(|d| test(&d.value));
         tests.iter().find(|(_, test)| passes(*test)).map(|(format, _)| *format)
     };
-    let in_text = || TEXT.iter().find(|(_, test)| test(text)).map(|(format, _)| *format);
+    let in_text = || {
+        limits::check_lines(text).ok()?;
+        TEXT.iter().find(|(_, test)| test(text)).map(|(format, _)| *format)
+    };
     if let Some(format) = among(MARKED_JSON).or_else(in_text).or_else(|| among(UNMARKED_JSON)) {
         return Ok(format);
     }
     if let Some(broken) = documents.breaks.first() {
         return Err(broken.fault());
+    }
+    if documents.found.is_empty() {
+        limits::check_lines(text)?;
     }
     let is_empty_list = |value: &Json| value.as_list().is_ok_and(<[Json]>::is_empty);
     let is_hollow = |value: &Json| match value {
@@ -140,31 +146,35 @@ fn read_as(format: Format, text: &str, documents: &Documents) -> Result<Envelope
     let each = |read: fn(&Json) -> Result<Envelope, Fault>| {
         read_each(documents, is_in, |document| read(&document.value))
     };
+    let by_line = |read: fn(&str) -> Result<Envelope, Fault>, text: &str| {
+        limits::check_lines(text)?;
+        read(text)
+    };
     match format {
         Format::Iron => read_each(documents, is_in, |document| iron::read(text, document)),
         Format::IronSnapshot => each(snapshot::read),
         Format::InferenceBench => each(inferencebench::read),
-        Format::Go if is_json => go::read(&go::output_of(documents)),
-        Format::Go => go::read(text),
+        Format::Go if is_json => by_line(go::read, &go::output_of(documents)),
+        Format::Go => by_line(go::read, text),
         Format::Criterion => Err(Fault::at(
             "",
             "criterion's results are a folder; give iron that, usually `target/criterion`",
         )),
         Format::GoogleBenchmark => each(google::read),
-        Format::Libtest => libtest::read(text),
+        Format::Libtest => by_line(libtest::read, text),
         Format::Hyperfine => each(hyperfine::read),
         Format::PytestBenchmark => each(pytest::read),
         Format::Pyperf => each(pyperf::read),
         Format::Jmh => each(jmh::read),
         Format::Nvbench => each(nvbench::read),
-        Format::LlamaBench if !is_json && llama::is_table(text) => llama::read_table(text),
+        Format::LlamaBench if !is_json && llama::is_table(text) => by_line(llama::read_table, text),
         Format::LlamaBench => llama::read(text, documents),
         Format::Vllm => serving::read_vllm(documents),
         Format::Sglang => serving::read_sglang(documents),
         Format::GithubActionBenchmark => each(plain::read_action_list),
         Format::Bmf => each(plain::read_bmf),
         Format::Json => each(plain::read_flat),
-        Format::Csv => csv::read(text),
+        Format::Csv => by_line(csv::read, text),
     }
 }
 
@@ -198,7 +208,7 @@ fn read_each(
         // The format was named, so its reader can say what is missing.
         [] => return read(others.last().ok_or_else(|| Fault::at("", "it holds no JSON"))?),
         [only] => read(only)?,
-        _ => merge(wanted.into_iter().map(read).collect::<Result<_, _>>()?)?,
+        _ => merge(wanted.into_iter().map(read))?,
     };
     if let Some(other) = others.first() {
         let message = format!("other JSON than results was passed over, from line {}", other.line);
@@ -207,12 +217,18 @@ fn read_each(
     Ok(envelope)
 }
 
-/// Merging costs documents times rows, which this keeps in line with the size of the input.
 const MAX_DOCUMENTS: usize = 1000;
 
-fn merge(captures: Vec<Envelope>) -> Result<Envelope, Fault> {
-    if captures.len() > MAX_DOCUMENTS {
+fn merge(runs: impl ExactSizeIterator<Item = Result<Envelope, Fault>>) -> Result<Envelope, Fault> {
+    if runs.len() > MAX_DOCUMENTS {
         return Err(format!("it holds more than {MAX_DOCUMENTS} runs, the limit; split it").into());
+    }
+    let (mut captures, mut entries) = (Vec::new(), 0);
+    for capture in runs {
+        let capture = capture?;
+        entries += limits::entries_of(&capture);
+        limits::check_entries(entries)?;
+        captures.push(capture);
     }
     Envelope::merge(captures).map_err(|error| error.to_string().into())
 }

@@ -11,6 +11,7 @@ use jiff::tz::Offset;
 
 use crate::error::Fault;
 use crate::json::Json;
+use crate::limits::{self, Excess};
 use crate::source::excerpt;
 
 /// The key under which [`Rows::state`] takes the chip.
@@ -28,6 +29,9 @@ pub(crate) struct Rows {
     has_good_row: bool,
     first_fault: Option<Fault>,
     unread: usize,
+    entries: usize,
+    /// The entries of each row that was run again, once for each further run.
+    repeats: usize,
 }
 
 impl Rows {
@@ -39,6 +43,8 @@ impl Rows {
             has_good_row: false,
             first_fault: None,
             unread: 0,
+            entries: 0,
+            repeats: 0,
         }
     }
 
@@ -51,11 +57,27 @@ impl Rows {
     pub(crate) fn push(&mut self, mut row: Benchmark) {
         tidy_metrics(&mut row);
         self.has_good_row = true;
-        self.envelope.results.push(row);
+        self.keep(row);
+    }
+
+    /// Past a limit no more rows are kept, and [`finish`](Self::finish) refuses the input.
+    fn keep(&mut self, row: Benchmark) {
+        self.entries += limits::entries_of_row(&row);
+        if self.check_room_for(0).is_ok() {
+            self.envelope.results.push(row);
+        }
+    }
+
+    /// A reader calls this to stop early. `pending` counts the entries that it has yet to add.
+    pub(crate) fn check_room_for(&self, pending: usize) -> Result<(), Excess> {
+        limits::check_entries(self.entries + pending).and(limits::check_values(self.repeats))
     }
 
     /// Adds a row as one more process of an earlier row with the same key and `circumstances`.
     pub(crate) fn push_run(&mut self, mut row: Benchmark, circumstances: &str) {
+        if self.check_room_for(0).is_err() {
+            return;
+        }
         let mut parts = vec![&row.name, row.variant.as_deref().unwrap_or(""), circumstances];
         parts.extend(row.params.iter().flat_map(|(name, value)| [&**name, &**value]));
         let key = parts.join("\0");
@@ -68,7 +90,11 @@ impl Rows {
                 tidy_metrics(&mut row);
                 let at = *entry.get();
                 let mut joined = vec![std::mem::take(&mut self.envelope.results[at])];
+                let before = limits::entries_of_row(&joined[0]);
                 Benchmark::absorb_all(&mut joined, vec![row]);
+                let after: usize = joined.iter().map(limits::entries_of_row).sum();
+                self.entries += after.saturating_sub(before);
+                self.repeats += after;
                 self.envelope.results[at] = joined.remove(0);
                 self.envelope.results.append(&mut joined);
             }
@@ -84,6 +110,9 @@ impl Rows {
         mut fill: impl FnMut(&Json, &mut Benchmark) -> Result<(), String>,
     ) {
         for (index, row) in list.iter().enumerate() {
+            if self.check_room_for(0).is_err() {
+                return;
+            }
             match key(row) {
                 Err(cause) => self.unreadable(format!("{place}[{index}]"), cause),
                 Ok(mut result) => match fill(row, &mut result) {
@@ -98,7 +127,7 @@ impl Rows {
     pub(crate) fn broken(&mut self, place: String, mut row: Benchmark, cause: String) {
         row.metrics.clear();
         row.fail(Failure::NoResult, format!("{place}: {cause}"));
-        self.envelope.results.push(row);
+        self.keep(row);
         self.unreadable(place, cause);
     }
 
@@ -145,6 +174,7 @@ impl Rows {
     }
 
     pub(crate) fn finish(mut self) -> Result<Envelope, Fault> {
+        self.check_room_for(0)?;
         if !self.has_good_row {
             return Err(self.first_fault.unwrap_or(Fault::Empty));
         }

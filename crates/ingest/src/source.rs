@@ -10,8 +10,8 @@ use memchr::{memchr, memchr_iter, memmem};
 
 use crate::Error;
 use crate::error::Fault;
+use crate::limits::{self, MAX_BYTES};
 
-pub(crate) const MAX_BYTES: u64 = 512 << 20;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -22,12 +22,28 @@ pub fn load_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     read_limited(file, size, &path.display().to_string())
 }
 
+/// As [`load_bytes`], for a stream such as stdin. Errors call it `origin`.
+#[doc(hidden)]
+pub fn load_stream(from: impl Read, origin: &str) -> Result<Vec<u8>, Error> {
+    read_limited(from, 0, origin)
+}
+
+/// The text of JSON that the caller parses itself, unless it holds more than iron's limits allow.
+#[doc(hidden)]
+pub fn json_text<'a>(bytes: &'a [u8], origin: &str) -> Result<Cow<'a, str>, Error> {
+    let (text, _) = decode_limited(bytes, origin)?;
+    limits::check_json(&text).map_err(|excess| excess.of(origin))?;
+    Ok(text)
+}
+
 /// `expected` is the size where that is known, and otherwise zero.
-pub(crate) fn read_limited(from: impl Read, expected: u64, origin: &str) -> Result<Vec<u8>, Error> {
+fn read_limited(from: impl Read, expected: u64, origin: &str) -> Result<Vec<u8>, Error> {
     check_size(expected, origin)?;
     let mut bytes = Vec::with_capacity(expected as usize);
     let outcome = from.take(MAX_BYTES + 1).read_to_end(&mut bytes);
     check_size(bytes.len() as u64, origin)?;
+    // A buffer that grew by doubling may be half empty.
+    bytes.shrink_to_fit();
     outcome.map(|_| bytes).map_err(|cause| Error::Io { origin: origin.into(), cause })
 }
 
@@ -50,7 +66,24 @@ pub(crate) fn unpack<'a>(bytes: &'a [u8], origin: &str) -> Result<Cow<'a, [u8]>,
 
 /// Text whose lines end in `\n`, without colour codes, and whether any bytes were not text.
 pub(crate) fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
+    (clean(text), damaged)
+}
+
+/// As [`decode`], within the size limit. Each byte that is not text becomes three.
+pub(crate) fn decode_limited<'a>(
+    bytes: &'a [u8],
+    origin: &str,
+) -> Result<(Cow<'a, str>, bool), Error> {
     let (mut text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
+    check_size(text.len() as u64, origin)?;
+    if let Cow::Owned(text) = &mut text {
+        text.shrink_to_fit();
+    }
+    Ok((clean(text), damaged))
+}
+
+fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
     if memchr(b'\r', text.as_bytes()).is_some() {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
     }
@@ -61,7 +94,7 @@ pub(crate) fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
     if memmem::find(text.as_bytes(), BYTE_ORDER_MARK.as_bytes()).is_some() {
         text = text.replace(BYTE_ORDER_MARK, "").into();
     }
-    (text, damaged)
+    text
 }
 
 /// Each line with its `\n`. On a large file this is several times as fast as `str::lines`.

@@ -1,7 +1,7 @@
 //! Result files named on the command line.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -14,9 +14,6 @@ use crate::error::{Error, Result};
 use crate::signature;
 
 pub(crate) const STDIN: &str = "-";
-
-/// One more byte than any reader accepts.
-const MOST_STDIN: u64 = (512 << 20) + 1;
 
 #[derive(Debug, Args)]
 pub(crate) struct Format {
@@ -80,12 +77,11 @@ impl Inputs<'_> {
 
 /// The bytes of a file, or of stdin.
 pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>> {
-    if path != STDIN {
-        return Ok(iron_ingest::load_bytes(path)?);
+    if path == STDIN {
+        Ok(iron_ingest::load_stream(io::stdin(), &name(path))?)
+    } else {
+        Ok(iron_ingest::load_bytes(path)?)
     }
-    let mut bytes = Vec::new();
-    let read = io::stdin().take(MOST_STDIN).read_to_end(&mut bytes);
-    read.map(|_| bytes).map_err(|cause| Error::from(cause).about("cannot read stdin"))
 }
 
 pub(crate) fn name(path: &Path) -> String {

@@ -106,7 +106,8 @@ fn load(path: &Path) -> Result<Json, String> {
         Error::Io { cause, .. } => cause.to_string(),
         _ => "it is past the size limit".into(),
     })?;
-    let mut documents = Documents::scan(&source::decode(&bytes).0).unwrap_or_default();
+    let (text, _) = source::decode_limited(&bytes, "it").map_err(|error| error.to_string())?;
+    let mut documents = Documents::scan(&text).unwrap_or_default();
     match (documents.breaks.pop(), documents.found.pop()) {
         (Some(broken), _) => Err(format!("{}: {}", broken.place, broken.cause)),
         (None, found) => Ok(found.ok_or("it holds no JSON that iron reads")?.value),

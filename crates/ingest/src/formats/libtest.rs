@@ -26,6 +26,7 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
     // The name is printed first, so what the benchmark prints comes before its outcome.
     let mut awaited: Option<(usize, Benchmark)> = None;
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        rows.check_room_for(0)?;
         let mut outcome = line;
         if let Some((name, rest)) = test_line(line) {
             let mut row = Benchmark::new(name);

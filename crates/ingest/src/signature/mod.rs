@@ -7,7 +7,7 @@ pub use iron_envelope::signature::{Error, PublicKey, Verified};
 use jiter::{Jiter, JiterError, JsonValue, Peek};
 use sha2::{Digest, Sha256};
 
-use crate::source;
+use crate::{limits, source};
 
 const FIELD: &str = "signature";
 /// InferenceBench's method with a plain key. Its other one needs Sigstore's servers.
@@ -21,6 +21,14 @@ pub fn verify(bytes: &[u8], trusted: &[PublicKey]) -> Result<Verified, Error> {
     let bytes = source::unpack(bytes, "the file").map_err(|e| Error::Unreadable(e.to_string()))?;
     // Not the readers' cleaned text: a signature covers what they strip, too.
     let text = encoding_rs::UTF_8.decode(&bytes).0;
+    if let Err(excess) = limits::check_json(&text) {
+        let may_be_signed = text.contains("\"signature\"");
+        return Err(if may_be_signed {
+            Error::Unreadable(excess.of("the file").to_string())
+        } else {
+            Error::Unsigned
+        });
+    }
     let mut json = Jiter::new(text.as_bytes()).with_allow_inf_nan();
     let block = match find_block(&mut json) {
         Ok(block) => block.ok_or(Error::Unsigned)?,

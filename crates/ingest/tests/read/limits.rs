@@ -47,3 +47,51 @@ fn a_file_holds_at_most_a_thousand_whole_runs() {
     assert_eq!(runs(&parse("{\"a\": 1}\n".repeat(1000)), 0, "a").len(), 1000);
     assert!(complaint("{\"a\": 1}\n".repeat(1001)).contains("more than 1000 runs"));
 }
+
+#[test]
+fn json_with_too_many_values_is_refused_by_every_reader_of_it() {
+    let ones = "1,".repeat(16_000_000);
+    let own = format!(r#"{{"schema_version": 1, "signature": [{ones}1]}}"#);
+    let complaints = [
+        complaint(format!(r#"[{{"name": "a", "value": 1, "extra": [{ones}1]}}]"#)),
+        complaint(&own),
+        iron_ingest::json_text(own.as_bytes(), "report").unwrap_err().to_string(),
+        iron_ingest::signature::verify(own.as_bytes(), &[]).unwrap_err().to_string(),
+    ];
+    assert!(complaints.iter().all(|text| text.contains("16 million values")), "{complaints:?}");
+}
+
+#[test]
+fn punctuation_inside_text_is_not_counted() {
+    let note = format!(r#"\"{}"#, ",:{".repeat(11_000_000));
+    assert!(iron_ingest::json_text(format!(r#"{{"note": "{note}"}}"#).as_bytes(), "a").is_ok());
+}
+
+#[test]
+fn an_object_has_at_most_a_million_keys() {
+    let keys = r#""a key that is fairly long as well":1,"#.repeat(1_000_000);
+    assert!(complaint(format!(r#"{{{keys}"b":1}}"#)).contains("1 million keys"));
+    assert!(complaint(format!(r#"{{"schema_version":1,{keys}"b":1}}"#)).contains("1 million keys"));
+}
+
+#[test]
+fn a_line_of_text_has_at_most_16_mib() {
+    assert!(complaint(format!("BenchmarkA 1 {}\n", "1 a ".repeat(4 << 20))).contains("16 MiB"));
+}
+
+#[test]
+fn short_rows_under_a_wide_header_count_as_whole_ones() {
+    let table = format!("name,value{}\n{}", ",size".repeat(4000), "a,1\n".repeat(4000));
+    assert!(complaint(table).contains("16 million values"));
+}
+
+#[test]
+fn a_long_name_counts_for_each_row_that_copies_it() {
+    let name = "n".repeat(1 << 20);
+    let rows = String::from_iter((0..500).map(|row| format!("row{row},1,1\n")));
+    assert!(complaint(format!("name,value,{name}\n{rows}")).contains("2 million results"));
+
+    let mut capture = parse(format!("name,value,size\n{rows}"));
+    capture.results[0].name = name;
+    assert!(iron_ingest::within(&capture).unwrap_err().to_string().contains("2 million results"));
+}

@@ -33,8 +33,8 @@ impl Args {
 fn read(path: &Path) -> Result<Comparison> {
     let bytes = input::bytes(path)?;
     let name = input::name(path);
-    let report: Comparison =
-        serde_json::from_str(&iron_ingest::plain::text(&bytes)).map_err(|error| {
+    let report: Comparison = serde_json::from_str(&iron_ingest::json_text(&bytes, &name)?)
+        .map_err(|error| {
             Error::from(error).about(format!("{name} is not a comparison's JSON report")).hint(
                 "reports come from `--report json`; `iron snap --from` joins the files of `--json`",
             )

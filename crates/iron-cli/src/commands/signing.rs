@@ -55,6 +55,8 @@ impl Sign {
     pub(crate) fn run(self) -> Result<Exit> {
         let key = signature::private_key(&self.key)?;
         let (bytes, origin) = (input::bytes(&self.file)?, input::name(&self.file));
+        // Signing parses the whole file, so one past the limits is refused first.
+        iron_ingest::json_text(&bytes, &origin)?;
         let signed = signed(&bytes, &key).map_err(|error| error.about(&origin))?;
         let signer = key.public_key();
         match iron_ingest::signature::verify(&bytes, std::slice::from_ref(&signer)) {
