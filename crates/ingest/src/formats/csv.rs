@@ -6,6 +6,7 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use iron_envelope::{Benchmark, Better, Envelope, Metric};
 
 use crate::error::Fault;
+use crate::limits;
 use crate::number::{BadNumber, Marks};
 use crate::rows::{self, Rows};
 
@@ -72,6 +73,8 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
     let layout = Layout::find(text)
         .ok_or_else(|| Fault::at("", "there is no header with `name` and `value` columns"))?;
     let body = &text[layout.above.1..];
+    limits::check_table(body, layout.delimiter, layout.columns.len())?;
+    let titles: usize = layout.params.iter().map(|(_, title)| limits::entry(title.len())).sum();
     // Semicolons are what a locale with a decimal comma uses.
     let usual = if layout.delimiter == b';' { Marks::Unsure } else { Marks::UnsureOfComma };
     let values: Vec<String> =
@@ -83,6 +86,7 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
     let mut table = Table::default();
     let mut counted = (layout.above.0 + 1, 0);
     for record in records(body, layout.delimiter) {
+        rows.check_room_for(table.groups.len() * (1 + titles) + table.series_at.len())?;
         // The parser's own position is that of the blank lines before a record.
         let start = record.position().map_or(0, |position| position.byte() as usize);
         let start = body.len() - body.get(start..).unwrap_or("").trim_start_matches('\n').len();

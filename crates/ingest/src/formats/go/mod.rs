@@ -18,7 +18,7 @@ use crate::error::Fault;
 use crate::json::Json;
 use crate::number::{BadNumber, Marks};
 use crate::rows::{self, DEVICE, Rows};
-use crate::source;
+use crate::{limits, source};
 
 /// The units that Go's own harness reports.
 const STANDARD_UNITS: [(&str, Better, Kind); 4] = [
@@ -72,6 +72,8 @@ pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
     };
     for (index, line) in source::lines(text).enumerate() {
         reader.take(line, index + 1)?;
+        reader.rows.check_room_for(0)?;
+        limits::check_entries(reader.process.entries() + reader.units.len())?;
     }
     reader.end_process(None);
     let mut envelope = reader.rows.finish()?;

@@ -25,6 +25,7 @@ pub(super) struct Process<'a> {
     /// Where each row keeps each unit, for lines that list them in an unusual order.
     by_unit: HashMap<(usize, &'a str), usize>,
     latest: usize,
+    metrics: usize,
     has_figures: bool,
 }
 
@@ -74,6 +75,7 @@ impl<'a> Process<'a> {
             };
             if at == samples.len() {
                 samples.push((unit, Vec::with_capacity(repeats)));
+                self.metrics += 1;
             }
             samples[at].1.push(value);
         }
@@ -104,6 +106,11 @@ impl<'a> Process<'a> {
             let function = line.rfind(".Benchmark").map(|dot| &line[dot + 1..]);
             self.culprit = function.and_then(|function| function.split(['(', '.']).next());
         }
+    }
+
+    /// How many results and metrics it holds.
+    pub(super) fn entries(&self) -> usize {
+        self.rows.len() + self.metrics
     }
 
     pub(super) fn is_blank(&self) -> bool {
