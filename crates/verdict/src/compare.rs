@@ -8,7 +8,7 @@ use crate::judge::Judge;
 use crate::matching::{Match, match_results};
 use crate::result::Judged;
 use crate::stats::paired::Look;
-use crate::{Comparison, Gate, Options, context, reference, result};
+use crate::{Comparison, Decision, Gate, Options, context, failed_base, reference, result};
 
 /// With fewer benchmarks, a second thread saves less time than it takes to start.
 const WORTH_TWO_THREADS: usize = 2000;
@@ -49,6 +49,7 @@ fn compare_at(look: Look, envelopes: [&Envelope; 2], options: &Options) -> Compa
     let mut comparison = Comparison {
         schema_version: Comparison::SCHEMA_VERSION,
         gate: Gate::Pass,
+        decision: Decision::Pass,
         baseline_path: String::new(),
         candidate_path: String::new(),
         baseline_source: baseline.into(),
@@ -99,6 +100,7 @@ fn compare_at(look: Look, envelopes: [&Envelope; 2], options: &Options) -> Compa
         comparison.warn(CaveatKind::Skipped, message);
     }
     pass_on_caveats(envelopes, &mut comparison);
+    failed_base::mark_rows(envelopes, &mut comparison);
     comparison.conclude();
     comparison
 }

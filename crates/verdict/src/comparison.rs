@@ -5,16 +5,18 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ContextMatch, Row, Sides, Verdict};
+use crate::{ContextMatch, Decision, Gate, Row, Sides, Verdict};
 
-/// The verdicts on two captures. It is also the JSON report.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// The verdicts on two captures. Serialized, it is the JSON report.
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Comparison {
     /// The version of the report's format.
     pub schema_version: u32,
-    /// The conclusion for the whole suite.
+    /// The conclusion for the whole suite, in three values.
     pub gate: Gate,
+    /// The conclusion for the whole suite, which also says why a gate is undecided.
+    pub decision: Decision,
     /// Where the baseline came from.
     pub baseline_path: String,
     /// Where the candidate came from.
@@ -24,10 +26,8 @@ pub struct Comparison {
     /// What is known of the candidate's capture.
     pub candidate_source: Source,
     /// Which part of a split suite this is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
     /// The baseline was to be measured live, and did not build or run. That is never a pass.
-    #[serde(default)]
     pub base_failed: bool,
     /// Whether the two sides measured the same thing on the same hardware.
     pub context_match: ContextMatch,
@@ -39,18 +39,6 @@ pub struct Comparison {
     pub metrics: Vec<Row>,
     /// What a reader should know about the whole comparison.
     pub warnings: Vec<Caveat>,
-}
-
-/// The conclusion for a whole suite.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Gate {
-    /// No row that gates regressed, failed or is inconclusive.
-    Pass,
-    /// A row that gates regressed or failed.
-    Fail,
-    /// Nothing failed, but a row that gates is inconclusive, or the base did not run.
-    Undecided,
 }
 
 /// Where and when a capture was made.
@@ -106,13 +94,8 @@ impl Comparison {
     /// Puts the rows in order and decides the gate, after rows have been changed.
     pub fn conclude(&mut self) {
         self.metrics.sort_by_cached_key(Row::rank);
-        self.gate = if self.gates_on(Verdict::Regression) || self.gates_on(Verdict::Failed) {
-            Gate::Fail
-        } else if self.gates_on(Verdict::Inconclusive) || self.base_failed {
-            Gate::Undecided
-        } else {
-            Gate::Pass
-        };
+        self.decision = crate::decision::decide(self);
+        self.gate = self.decision.into();
     }
 
     /// Joins the reports of all the shards of a suite. One report of a whole suite is kept as it is.

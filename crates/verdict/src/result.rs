@@ -69,6 +69,8 @@ pub(crate) fn add_rows(
         row.hot = options.hot.finds(&names);
         row.positions = found.positions.map(|position| position.map(|at| at as u32));
         row.params = results[1].or(results[0]).map(|r| r.params.clone()).unwrap_or_default();
+        row.case = results.iter().flatten().rev().find_map(|result| result.case.clone());
+        row.method = pairing.and_then(|pairing| pairing.method);
         match ruling {
             Some(verdict) => {
                 judge::describe(&mut row, metrics);

@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use iron_envelope::{Better, Caveat, CaveatKind};
+use iron_envelope::{Better, CaseId, Caveat, CaveatKind, Method};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -105,7 +105,7 @@ pub struct Probabilities {
 }
 
 /// One metric of one benchmark, on both sides. Relative figures are fractions of the baseline.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Row {
     /// The benchmark's label, unique to a result even where keys repeat.
@@ -124,6 +124,12 @@ pub struct Row {
     pub delta_rel: Option<f64>,
     /// The conclusion.
     pub verdict: Verdict,
+    /// The row is inconclusive, but any loss was shown to be under the tolerance. It may be a gain,
+    /// and it does not keep the gate undecided.
+    pub no_slower: bool,
+    /// The metric of the same benchmark that this one repeats, as a rate repeats its time. The
+    /// two have one verdict and are counted once.
+    pub restates: Option<String>,
     /// Whether the verdict counts towards the gate.
     pub gates: bool,
     /// Whether it is one of the rows that matter most.
@@ -134,6 +140,8 @@ pub struct Row {
     pub params: BTreeMap<String, String>,
     /// What the verdict rests on. Null where there was nothing to compare.
     pub basis: Option<Basis>,
+    /// The clock and mode of live pairs that iron timed.
+    pub method: Option<Method>,
     /// The central 90% of the posterior of the relative change.
     pub interval: Option<[f64; 2]>,
     /// The relative change within which the sides are practically the same.
@@ -154,8 +162,10 @@ pub struct Row {
     /// What a reader should know about this row.
     pub caveats: Vec<Caveat>,
     /// Where the benchmark stands in the baseline's results and in the candidate's.
-    #[serde(skip)]
     pub positions: [Option<u32>; 2],
+    /// The case that iron ran to get this row.
+    #[doc(hidden)]
+    pub case: Option<CaseId>,
 }
 
 impl Row {
@@ -169,11 +179,14 @@ impl Row {
             delta_abs: None,
             delta_rel: None,
             verdict: Verdict::Unknown,
+            no_slower: false,
+            restates: None,
             gates: true,
             hot: false,
             direction: Direction::Unknown,
             params: BTreeMap::new(),
             basis: None,
+            method: None,
             interval: None,
             band: None,
             noise_floor: None,
@@ -184,6 +197,7 @@ impl Row {
             values: Default::default(),
             caveats: Vec::new(),
             positions: [None, None],
+            case: None,
         }
     }
 
@@ -191,6 +205,10 @@ impl Row {
         // Most rows have one caveat, and a large suite has many rows.
         self.caveats.reserve_exact(1);
         Caveat::new(kind, message).add_to(&mut self.caveats);
+    }
+
+    pub(crate) fn has(&self, kind: CaveatKind) -> bool {
+        self.caveats.iter().any(|caveat| caveat.kind == kind)
     }
 
     /// How much worse the candidate is, as a log ratio, so that rates and times rank alike.

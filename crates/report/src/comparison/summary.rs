@@ -1,9 +1,9 @@
 //! The sentences that sum up a comparison.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use iron_envelope::CaveatKind;
-use iron_verdict::{Basis, Comparison, Gate, Row, Verdict};
+use iron_verdict::{Basis, Comparison, Decision, Row, Verdict};
 
 use crate::document::{Block, Tone};
 use crate::number::{BLANK, rough_percent, whole};
@@ -14,17 +14,60 @@ use crate::text::plural;
 pub(super) fn headline(comparison: &Comparison) -> Block {
     let rows = &comparison.metrics;
     let is_noise_test = comparison.warnings.iter().any(|w| w.kind == CaveatKind::SameCode);
-    let is_judged =
-        |row: &Row| !matches!(row.verdict, Verdict::Unknown | Verdict::Missing | Verdict::New);
-    let (tone, word) = match comparison.gate {
-        Gate::Fail => (Tone::Bad, "Fail"),
-        Gate::Undecided => (Tone::Warn, "Undecided"),
-        Gate::Pass if !rows.iter().any(is_judged) => (Tone::Warn, "Nothing judged"),
-        Gate::Pass if is_noise_test => (Tone::Plain, "Quiet"),
-        Gate::Pass => (Tone::Good, "Pass"),
+    let (tone, word) = match comparison.decision {
+        Decision::Fail => (Tone::Bad, "Fail"),
+        Decision::NothingJudged => (Tone::Warn, "Nothing judged"),
+        Decision::Pass if is_noise_test => (Tone::Plain, "Quiet"),
+        Decision::Pass => (Tone::Good, "Pass"),
+        _ => (Tone::Warn, "Undecided"),
     };
     let suffix = if is_noise_test { " (the same code on both sides: a noise test)" } else { "" };
     Block::Headline(tone, format!("{word}: {}{suffix}", tally(rows.iter())))
+}
+
+/// Why the gate is undecided, where it is.
+pub(super) fn why_undecided(comparison: &Comparison) -> Option<Block> {
+    let text = match comparison.decision {
+        Decision::BaseFailed => "Undecided, as the base did not run".to_owned(),
+        Decision::NothingJudged => {
+            format!("Nothing judged, as {}", comparison.why_nothing_judged())
+        }
+        Decision::Undecided => {
+            let rows = comparison.metrics.iter().filter(|row| row.leaves_gate_undecided());
+            let rows = counted_once(rows);
+            let count = |verdict| rows.iter().filter(|row| row.verdict == verdict).count();
+            let reasons = [
+                (count(Verdict::Inconclusive), "undecided"),
+                (count(Verdict::Missing), "missing"),
+                (count(Verdict::Unknown), "not comparable"),
+            ];
+            let reasons = reasons.into_iter().filter(|&(count, _)| count > 0);
+            let reasons = reasons.map(|(count, state)| format!("{} {state}", plural(count, "row")));
+            let advice = if count(Verdict::Inconclusive) < rows.len() {
+                "; pass --accept for a row that was removed or changed on purpose"
+            } else {
+                ""
+            };
+            format!("{}{advice}", reasons.collect::<Vec<_>>().join(", "))
+        }
+        _ => return None,
+    };
+    Some(Block::Text(Tone::Warn, text))
+}
+
+/// Leaves out each row that restates another of these rows, unless only the restatement gates.
+fn counted_once<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<&'a Row> {
+    let mut rows: Vec<&Row> = rows.collect();
+    if rows.iter().any(|row| row.restates.is_some()) {
+        let gates: HashMap<(&str, &str), bool> =
+            rows.iter().map(|row| ((&*row.benchmark, &*row.name), row.gates)).collect();
+        rows.retain(|row| {
+            let original =
+                row.restates.as_deref().and_then(|name| gates.get(&(&row.benchmark, name)));
+            original.is_none_or(|&original_gates| row.gates && !original_gates)
+        });
+    }
+    rows
 }
 
 /// `2 regressions, 5 unchanged`.

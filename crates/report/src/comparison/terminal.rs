@@ -1,7 +1,7 @@
 //! A comparison for a terminal, where the last line is the one in view.
 
 use iron_envelope::CaveatKind;
-use iron_verdict::{Comparison, Gate, Row, Verdict};
+use iron_verdict::{Comparison, Row, Verdict};
 
 use super::{columns, summary};
 use crate::document::{Block, Cell, Column, Document, Table, Tone};
@@ -19,15 +19,7 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
     }
     let mut document = Document::default();
     let is_floor = |kind| kind == CaveatKind::NoiseFloor;
-    if comparison.gate == Gate::Undecided {
-        let open =
-            comparison.metrics.iter().filter(|r| r.gates && r.verdict == Verdict::Inconclusive);
-        let text = match open.count() {
-            0 => "Undecided, as the base did not run".into(),
-            count => format!("{} undecided", plural(count, "row")),
-        };
-        document.push(Block::Text(Tone::Warn, text));
-    }
+    document.blocks.extend(summary::why_undecided(comparison));
     let floors = comparison.warnings.iter().filter(|warning| is_floor(warning.kind));
     document.push(Block::Notes(Tone::Warn, floors.map(|w| w.message.clone()).collect()));
 
