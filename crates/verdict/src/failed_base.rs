@@ -22,7 +22,7 @@ pub(crate) fn mark_rows([baseline, candidate]: [&Envelope; 2], comparison: &mut 
         if row.positions[0].is_some_and(|at| failed_live(&baseline.results[at as usize])) {
             comparison.base_failed |= row.gates;
             if row.verdict != Verdict::Failed {
-                row.verdict = Verdict::Inconclusive;
+                (row.verdict, row.no_slower) = (Verdict::Inconclusive, false);
             }
         }
     }

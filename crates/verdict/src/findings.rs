@@ -152,7 +152,14 @@ fn figures_of(result: &Benchmark, label: &str, options: &Options) -> Vec<Figure>
             ..figure_of(metric, options.direction_in(&names, metric).filter(|_| !failed))
         })
     };
-    metrics.iter().filter_map(figure).collect()
+    // A reader keeps the name of a value that is not a number, and leaves its text blank.
+    let is_blank =
+        |metric: &Metric| matches!(&metric.values, Values::Text(text) if text.is_empty());
+    metrics
+        .iter()
+        .filter(|metric| result.metrics.is_empty() || !is_blank(metric))
+        .filter_map(figure)
+        .collect()
 }
 
 fn figure_of(metric: &Metric, better: Option<Better>) -> Figure {

@@ -39,7 +39,8 @@ pub(crate) fn noise_floor(
     Some((floor, Caveat::new(CaveatKind::NoiseFloor, message)))
 }
 
-fn ratio(old: &Metric, new: &Metric) -> Option<f64> {
+/// The candidate's reference over the baseline's.
+pub(crate) fn ratio(old: &Metric, new: &Metric) -> Option<f64> {
     let factor =
         unit::factor(new.unit.as_deref().unwrap_or(""), old.unit.as_deref().unwrap_or(""))?;
     let ratio = new.reference.as_ref()?.centre()? * factor / old.reference.as_ref()?.centre()?;

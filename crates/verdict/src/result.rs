@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use iron_envelope::{Benchmark, Caveat, CaveatKind, Metric, Values};
+use iron_envelope::{Benchmark, Better, Caveat, CaveatKind, Kind, Metric, Pairing, Values};
 
 use crate::judge::{self, Judge};
 use crate::matching::Match;
-use crate::{Options, Row, Verdict};
+use crate::{Options, Row, Verdict, restatement};
 
 /// The name of the row of a benchmark that has no figures to show.
 const WHOLE_RUN: &str = "run";
@@ -36,7 +36,40 @@ pub(crate) fn tested_rows(found: &Match, results: Both<'_, Benchmark>, options: 
             && judge::stored_basis(old, new).has_posterior()
             && options.direction_in(&names, new).is_some()
     };
-    metric_pairs(results).into_iter().filter(is_tested).count()
+    let pairs = metric_pairs(results);
+    let originals = originals(found, results, &pairs, options);
+    let is_counted_already =
+        |at: usize| originals.get(at).copied().flatten().is_some_and(|at| is_tested(&pairs[at]));
+    (0..pairs.len()).filter(|&at| is_tested(&pairs[at]) && !is_counted_already(at)).count()
+}
+
+/// For each of `pairs`, the position of the one that it restates. It is empty where none can.
+fn originals(
+    found: &Match,
+    results: Both<'_, Benchmark>,
+    pairs: &[Both<'_, Metric>],
+    options: &Options,
+) -> Vec<Option<usize>> {
+    let measures = pairs.iter().filter(|[_, new]| new.is_some_and(|new| new.kind != Kind::Count));
+    if measures.count() < 2 || pairing(results).is_some_and(|pairing| pairing.rule == 0) {
+        return Vec::new();
+    }
+    let candidates = pairs.iter().map(|&[old, new]| {
+        let sides = Some([old?, new?]).filter(|&sides| restatement::is_eligible(sides))?;
+        Some((sides, direction([old, new], &names(found, results, &new?.name), options)?))
+    });
+    restatement::originals(&candidates.collect::<Vec<_>>())
+}
+
+fn direction(metrics: Both<'_, Metric>, names: &[&str; 3], options: &Options) -> Option<Better> {
+    metrics.iter().flatten().rev().find_map(|metric| options.direction_in(names, metric))
+}
+
+fn pairing(results: Both<'_, Benchmark>) -> Option<&Pairing> {
+    match results {
+        [Some(old), Some(new)] if are_paired(old, new) => new.pairing.as_deref(),
+        _ => None,
+    }
 }
 
 pub(crate) fn add_rows(
@@ -47,10 +80,7 @@ pub(crate) fn add_rows(
 ) {
     let options = judge.options;
     let (ruling, caveats) = ruling(found, results, options);
-    let pairing = match results {
-        [Some(old), Some(new)] if are_paired(old, new) => new.pairing.as_deref(),
-        _ => None,
-    };
+    let pairing = pairing(results);
     let mut pairs = metric_pairs(results);
     pairs.retain(|metrics| !is_text_only(&found.label, *metrics, judged));
     if pairs.is_empty()
@@ -60,12 +90,11 @@ pub(crate) fn add_rows(
     }
 
     let first = judged.rows.len();
-    for metrics in pairs {
+    for &metrics in &pairs {
         let shown = metrics[1].or(metrics[0]);
         let mut row = Row::new(&found.label, shown.map_or(WHOLE_RUN, |metric| &metric.name));
         let names = names(found, results, shown.map_or(WHOLE_RUN, |metric| &metric.name));
-        let better = metrics.iter().flatten().rev().find_map(|m| options.direction_in(&names, m));
-        row.direction = better.into();
+        row.direction = direction(metrics, &names, options).into();
         row.hot = options.hot.finds(&names);
         row.positions = found.positions.map(|position| position.map(|at| at as u32));
         row.params = results[1].or(results[0]).map(|r| r.params.clone()).unwrap_or_default();
@@ -91,6 +120,9 @@ pub(crate) fn add_rows(
     // it hide a live command that failed before it gave any row.
     let rows = &mut judged.rows[first..];
     excuse_cpu_time(rows);
+    if ruling.is_none() {
+        restatement::follow_originals(rows, &originals(found, results, &pairs, options));
+    }
     doubt_gains_from_lost_work(rows);
     let has_failed = results
         .iter()
@@ -199,14 +231,15 @@ fn ruling(
     (verdict, caveats)
 }
 
-/// What is known of a failure beyond the result's own caveats.
+/// What is known of a failure beyond the result's own caveats. The program's output is left out,
+/// because it may hold secrets and CI uploads reports.
 pub(crate) fn explain_failure(result: &Benchmark) -> impl Iterator<Item = String> {
     let is_reason =
         |caveat: &Caveat| matches!(caveat.kind, CaveatKind::Failure | CaveatKind::Check);
     let kind = result.failure().filter(|_| !result.caveats.iter().any(is_reason));
-    let output = result.failure_output.iter().filter(|output| !output.is_empty());
-    (kind.map(|failure| failure.to_string()).into_iter())
-        .chain(output.map(|output| format!("its output ends:\n{output}")))
+    let has_output = result.failure_output.as_ref().is_some_and(|output| !output.is_empty());
+    let pointer = has_output.then(|| "see the log for its output".to_owned());
+    kind.map(|failure| failure.to_string()).into_iter().chain(pointer)
 }
 
 /// Spending more processor time to finish sooner is what parallel code is for.
@@ -227,8 +260,11 @@ fn doubt_gains_from_lost_work(rows: &mut [Row]) {
         COMPLETION.contains(&row.name.as_str()) && row.delta_abs.is_some_and(|delta| delta < 0.0)
     };
     if rows.iter().any(|row| fell(row) && row.verdict == Verdict::Regression) {
-        for row in rows.iter_mut().filter(|row| row.verdict == Verdict::Improvement) {
-            row.verdict = Verdict::Inconclusive;
+        for row in
+            rows.iter_mut().filter(|row| row.verdict == Verdict::Improvement || row.no_slower)
+        {
+            (row.verdict, row.no_slower) = (Verdict::Inconclusive, false);
+            row.caveats.retain(|caveat| caveat.kind != CaveatKind::Undecided);
             row.warn(
                 CaveatKind::Incomplete,
                 "not called an improvement, because fewer requests completed",

@@ -3,7 +3,6 @@
 
 pub(crate) mod paired;
 mod posterior;
-mod sign_flip;
 pub(crate) mod stored;
 mod tables;
 
@@ -38,6 +37,11 @@ impl Scale {
             Self::Linear(0.0) => value,
             Self::Linear(size) => value / size,
         }
+    }
+
+    /// The effect that stands for a change of 100%. From a baseline of zero any change is total.
+    pub(crate) fn whole(self, effects: &[f64]) -> f64 {
+        if self == Self::Linear(0.0) { mean(effects).abs() } else { 1.0 }
     }
 
     /// An effect as a fraction of the baseline, where there is such a thing.
@@ -78,12 +82,53 @@ impl Band {
     }
 }
 
+/// The largest loss that does not matter.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Loss {
+    /// 1 where a rise is a loss, and -1 where a fall is.
+    pub sign: f64,
+    pub limit: f64,
+}
+
+/// What has to be shown to settle a row.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Goal {
+    pub band: Band,
+    /// How far beyond the band a change must be.
+    pub margin: f64,
+    /// Present where it is enough to show that any loss is smaller than this.
+    pub loss: Option<Loss>,
+}
+
+impl Goal {
+    /// The effect must be shown to be inside the band or beyond it.
+    pub(crate) fn plain(band: Band) -> Self {
+        Self { band, margin: 0.0, loss: None }
+    }
+
+    /// The distance from zero at which a change begins, on the side where `effect` lies.
+    fn edge_of_change(self, effect: f64) -> f64 {
+        self.band.edge_towards(effect) + self.margin
+    }
+
+    /// What is left to show once this much is known.
+    fn after(self, shift: Shift) -> Option<Self> {
+        match shift {
+            Shift::Unclear => Some(self),
+            Shift::NoWorse => Some(Self { loss: None, ..self }),
+            Shift::Up | Shift::Down | Shift::Inside => None,
+        }
+    }
+}
+
 /// Where the effect was shown to lie.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Shift {
     Up,
     Down,
     Inside,
+    /// Either inside the band or beyond it on the good side.
+    NoWorse,
     Unclear,
 }
 
@@ -93,9 +138,9 @@ pub(crate) struct Assessment {
     pub shift: Shift,
     /// The smallest effect that would have been called a change.
     pub detectable: f64,
-    /// It has meaning only where the shift is unclear.
+    /// It has meaning only where the row is inconclusive.
     pub remedy: Remedy,
-    /// The plain mean, where that alone kept the effect from being called inside the band.
+    /// The plain mean, where that alone kept the row from being cleared.
     pub uneven_mean: Option<f64>,
 }
 

@@ -1,5 +1,5 @@
 use super::tables::{self, Tables};
-use super::{Band, Shift};
+use super::{Goal, Shift};
 
 /// The share of the posterior that may lie on the wrong side of a claim.
 pub(super) const TAIL: f64 = 0.05;
@@ -39,12 +39,13 @@ impl Posterior {
     }
 
     /// Beyond the band with 95%, or inside it with less than `inside_tail` beyond each edge.
-    pub(super) fn against(self, band: Band, inside_tail: f64, tables: &mut Tables) -> Shift {
+    pub(super) fn against(self, goal: Goal, inside_tail: f64, tables: &mut Tables) -> Shift {
         let [low, high] = self.interval(tables);
         let reach = self.reach(inside_tail, tables);
-        if low > band.upper {
+        let band = goal.band;
+        if low > band.upper + goal.margin {
             Shift::Up
-        } else if high < band.lower {
+        } else if high < band.lower - goal.margin {
             Shift::Down
         } else if self.centre - reach >= band.lower && self.centre + reach <= band.upper {
             Shift::Inside
@@ -53,14 +54,33 @@ impl Posterior {
         }
     }
 
+    /// What can be said where no change was shown: that the effect is inside the band, or else
+    /// that less than `tail` of the posterior is a loss beyond the tolerance.
+    pub(super) fn short_of_a_change(
+        self,
+        shift: Shift,
+        goal: Goal,
+        tail: f64,
+        tables: &mut Tables,
+    ) -> Shift {
+        match goal.loss {
+            _ if shift == Shift::Inside => Shift::Inside,
+            Some(loss) if self.centre * loss.sign + self.reach(tail, tables) <= loss.limit => {
+                Shift::NoWorse
+            }
+            _ => Shift::Unclear,
+        }
+    }
+
     /// The smallest centre that would be beyond the band, and differ from zero at `alpha`.
     pub(super) fn detectable(self, edge: f64, alpha: f64, tables: &mut Tables) -> f64 {
         (edge + self.reach(TAIL, tables)).max(self.reach(alpha, tables))
     }
 
-    /// Whether this would be called a change, or inside the band.
-    pub(super) fn is_settled(self, band: Band, alpha: f64, tables: &mut Tables) -> bool {
-        self.centre.abs() > self.detectable(band.edge_towards(self.centre), alpha, tables)
-            || self.against(band, TAIL, tables) == Shift::Inside
+    /// Whether this would reach the goal at a last look.
+    pub(super) fn is_settled(self, goal: Goal, alpha: f64, tables: &mut Tables) -> bool {
+        let shift = self.against(goal, TAIL, tables);
+        self.centre.abs() > self.detectable(goal.edge_of_change(self.centre), alpha, tables)
+            || self.short_of_a_change(shift, goal, TAIL, tables) != Shift::Unclear
     }
 }

@@ -3,7 +3,7 @@
 use iron_envelope::{Metric, Values};
 
 use super::posterior::TAIL;
-use super::{Assessment, Band, MOST_RUNS, Posterior, Remedy, Scale, Shift, Tables};
+use super::{Assessment, Band, Goal, MOST_RUNS, Posterior, Remedy, Scale, Shift, Tables};
 use super::{enough_runs, mean, paired, variance};
 
 /// The chance of a false alarm that a whole suite is allowed.
@@ -78,39 +78,43 @@ impl Side {
 pub(crate) struct Evidence {
     pub sides: [Side; 2],
     pub floor: f64,
-    pub band: Band,
+    pub goal: Goal,
     pub rows: usize,
 }
 
 /// `live_band` is the narrower band that live pairs would be held to.
 pub(crate) fn assess(evidence: &Evidence, live_band: Band, tables: &mut Tables) -> Assessment {
-    let Evidence { sides: [old, new], floor, band, rows } = evidence;
+    let Evidence { sides: [old, new], floor, goal, rows } = evidence;
     let alpha = SUITE_ALPHA / *rows as f64;
     let (centre, within, freedom) = difference(old, new, tables);
     let between = (BETWEEN_CAPTURES * floor.ln_1p()).powi(2);
     let posterior = combine(centre, within, freedom, between);
 
-    let shift = match posterior.against(*band, TAIL, tables) {
-        Shift::Up | Shift::Down if centre.abs() <= posterior.reach(alpha, tables) => Shift::Unclear,
-        shift => shift,
+    let shift = match posterior.against(*goal, TAIL, tables) {
+        change @ (Shift::Up | Shift::Down) if centre.abs() > posterior.reach(alpha, tables) => {
+            change
+        }
+        shift => posterior.short_of_a_change(shift, *goal, TAIL, tables),
     };
     let mut remedy = Remedy::Runs(0);
-    if shift == Shift::Unclear {
+    if let Some(goal) = goal.after(shift) {
         // The variance of the difference that one run a side would give.
         let one_run = within * 2.0 / (1.0 / old.count as f64 + 1.0 / new.count as f64);
         let is_enough = |&runs: &usize| {
             let runs = runs as f64;
             combine(centre, one_run / runs, 2.0 * runs - 2.0, between)
-                .is_settled(*band, alpha, tables)
+                .is_settled(goal, alpha, tables)
         };
         remedy = match enough_runs(old.count.min(new.count).min(MOST_RUNS), is_enough) {
             Some(runs) => Remedy::Runs(runs),
-            None => Remedy::PairsInstead(paired::pairs_needed(
-                centre, one_run, 0, live_band, *rows, tables,
-            )),
+            None => {
+                let estimate = paired::Estimate::of_one_pair(centre, one_run);
+                let goal = Goal { band: live_band, ..goal };
+                Remedy::PairsInstead(paired::pairs_needed(&estimate, goal, *rows, tables))
+            }
         };
     }
-    let detectable = posterior.detectable(band.upper, alpha, tables);
+    let detectable = posterior.detectable(goal.band.upper, alpha, tables);
     Assessment { posterior, shift, detectable, remedy, uneven_mean: None }
 }
 

@@ -1,12 +1,18 @@
-//! Verdicts on stored results.
+//! Verdicts, through the public interface.
 
+mod decisions;
+mod drift;
 mod matching;
+mod pairs;
 mod properties;
+mod restatements;
 mod rules;
+mod saved;
 mod simulations;
 
-use iron_envelope::{Benchmark, Better, Envelope, Metric};
-use iron_verdict::{Options, Row, compare};
+use fastrand::Rng;
+use iron_envelope::{Benchmark, Better, Envelope, Metric, Pairing};
+use iron_verdict::{Comparison, Options, Row, compare};
 
 /// A time with one value for each process.
 fn times(runs: &[f64]) -> Metric {
@@ -18,8 +24,29 @@ fn named(name: &str, metric: Metric) -> Benchmark {
     Benchmark::new(name).with_metric(metric)
 }
 
+fn normal(rng: &mut Rng) -> f64 {
+    (0..12).map(|_| rng.f64()).sum::<f64>() - 6.0
+}
+
+/// Pairs under the present rule, in a suite of `rows` rows.
+fn pairing(pairs: usize, rows: usize) -> Pairing {
+    let mut pairing = Pairing::default();
+    pairing.order = "AB".chars().cycle().take(pairs).collect();
+    (pairing.looks, pairing.rows, pairing.rule) = (iron_verdict::looks(100), rows, Pairing::RULE);
+    pairing
+}
+
+fn paired(mut result: Benchmark, pairing: &Pairing) -> Benchmark {
+    result.pairing = Some(pairing.clone().into());
+    result
+}
+
+fn compared(old: Vec<Benchmark>, new: Vec<Benchmark>) -> Comparison {
+    compare(&Envelope::new(old), &Envelope::new(new), &Options::default())
+}
+
 fn rows(old: Vec<Benchmark>, new: Vec<Benchmark>) -> Vec<Row> {
-    compare(&Envelope::new(old), &Envelope::new(new), &Options::default()).metrics
+    compared(old, new).metrics
 }
 
 fn row(old: Metric, new: Metric) -> Row {

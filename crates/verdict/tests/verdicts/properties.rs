@@ -12,13 +12,15 @@ struct Setting {
     better: Better,
     kind: Kind,
     is_paired: bool,
+    rule: u32,
 }
 
 fn setting() -> impl Strategy<Value = Setting> {
-    any::<[bool; 3]>().prop_map(|[is_lower, is_count, is_paired]| Setting {
+    any::<[bool; 4]>().prop_map(|[is_lower, is_count, is_paired, is_new]| Setting {
         better: if is_lower { Better::Lower } else { Better::Higher },
         kind: if is_count { Kind::Count } else { Kind::Measure },
         is_paired,
+        rule: is_new.into(),
     })
 }
 
@@ -48,6 +50,7 @@ fn capture(runs: &Runs, factor: f64, unit: &str, setting: Setting) -> Envelope {
     let mut result = named("b", metric.with_better(setting.better));
     let mut pairing = Pairing::default();
     pairing.order = "AB".chars().cycle().take(runs.len()).collect();
+    pairing.rule = setting.rule;
     result.pairing = setting.is_paired.then(|| pairing.into());
     Envelope::new(vec![result])
 }

@@ -194,7 +194,7 @@ fn enough_references_set_the_floor_of_every_row() {
                 |i: usize| with_reference(&i.to_string(), own, 100.0 + drift * (i % 2) as f64);
             Envelope::new((0..count).map(result).collect())
         };
-        compare(&suite(100.0, 0.0), &suite(90.0, 30.0), &Options::default())
+        compare(&suite(100.0, 0.0), &suite(92.0, 30.0), &Options::default())
     };
     assert_eq!((compared(19).gate, compared(19).reference_floor), (Gate::Fail, None));
     assert_eq!(compared(20).gate, Gate::Pass);

@@ -4,11 +4,7 @@ use fastrand::Rng;
 use iron_envelope::{Benchmark, Envelope};
 use iron_verdict::{Options, Verdict, calibrate, compare};
 
-use crate::{named, rows, times};
-
-fn normal(rng: &mut Rng) -> f64 {
-    (0..12).map(|_| rng.f64()).sum::<f64>() - 6.0
-}
+use crate::{named, normal, rows, times};
 
 /// Each row drifts by `between` from one capture to the next, and its runs scatter by 2%.
 fn capture(rng: &mut Rng, size: usize, between: f64, ratio: f64) -> Vec<Benchmark> {

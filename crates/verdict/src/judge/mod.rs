@@ -1,10 +1,18 @@
 //! The verdict on one metric: picks the rule that its evidence supports, and applies it.
 
-use iron_envelope::{CaveatKind, Kind, Metric, Pairing, Values};
+mod drift;
+mod evidence;
+mod limits;
+pub(crate) mod live;
 
+use iron_envelope::{CaveatKind, Metric, Pairing, Values};
+
+use self::evidence::is_count;
+pub(crate) use self::evidence::{describe, stored_basis};
+use self::limits::{Limits, loss_within, single_values};
 use crate::options::ASSUMED_FLOOR;
-use crate::stats::paired::{self, Look};
-use crate::stats::{Assessment, Band, Scale, Shift, Tables, percent, stored};
+use crate::stats::paired::Look;
+use crate::stats::{Assessment, Band, Goal, Scale, Shift, Tables, percent, stored};
 use crate::{Basis, Direction, Options, Probabilities, Row, Verdict};
 
 /// A change of exactly the tolerance is inside it, whatever rounding makes of it.
@@ -17,71 +25,6 @@ pub(crate) struct Judge<'a> {
     /// How many rows share the allowance for false alarms.
     family: usize,
     tables: Tables,
-}
-
-/// Fills in what each side measured, with no judgement.
-pub(crate) fn describe(row: &mut Row, metrics: [Option<&Metric>; 2]) {
-    row.unit = metrics[0].or(metrics[1]).and_then(|metric| metric.unit.clone());
-    let converted = match metrics {
-        [Some(old), Some(new)] if old.unit != new.unit => {
-            Some(new.converted_to(old.unit.as_deref()))
-        }
-        _ => None,
-    };
-    let metrics = [metrics[0], converted.as_ref().map_or(metrics[1], Option::as_ref)];
-    row.values = metrics.map(|metric| metric.map(evidence).unwrap_or_default());
-    row.run_counts = metrics.map(|metric| metric.map_or(0, processes));
-    [row.baseline, row.candidate] = [0, 1].map(|side| iron_envelope::median(&row.values[side]));
-}
-
-/// The samples of a lone process, or else one value for each process.
-fn evidence(metric: &Metric) -> Vec<f64> {
-    match &metric.values {
-        Values::Runs(runs) if runs.len() == 1 && !metric.has_failed() => runs[0].clone(),
-        _ => metric.run_values().into_iter().filter(|value| value.is_finite()).collect(),
-    }
-}
-
-fn processes(metric: &Metric) -> usize {
-    match &metric.values {
-        Values::Runs(runs) => runs.iter().filter(|run| !run.is_empty()).count(),
-        Values::Summary(summary) if summary.processes => summary.count.map_or(1, |n| n as usize),
-        Values::Summary(_) => 1,
-        _ => 0,
-    }
-}
-
-fn has_spread(metric: &Metric) -> bool {
-    match &metric.values {
-        Values::Runs(runs) => runs.iter().map(Vec::len).sum::<usize>() > 1,
-        _ => true,
-    }
-}
-
-fn is_constant(metric: &Metric) -> bool {
-    match &metric.values {
-        Values::Runs(runs) => {
-            runs.iter().flatten().all(|v| Some(v) == runs.iter().flatten().next())
-        }
-        Values::Summary(summary) => summary.deviation == 0.0,
-        _ => false,
-    }
-}
-
-fn is_count(old: &Metric, new: &Metric) -> bool {
-    old.kind == Kind::Count || new.kind == Kind::Count
-}
-
-pub(crate) fn stored_basis(old: &Metric, new: &Metric) -> Basis {
-    if is_count(old, new) && is_constant(old) && is_constant(new) {
-        Basis::Count
-    } else if processes(old) > 1 || processes(new) > 1 {
-        Basis::Runs
-    } else if has_spread(old) || has_spread(new) {
-        Basis::Samples
-    } else {
-        Basis::Point
-    }
 }
 
 impl<'a> Judge<'a> {
@@ -106,6 +49,10 @@ impl<'a> Judge<'a> {
         row.verdict = match metrics.map(|metric| metric.filter(is_number)) {
             [_, Some(new)] if new.has_failed() => {
                 row.warn(CaveatKind::Failure, "a run gave no finite value for it");
+                Verdict::Failed
+            }
+            [Some(_), None] if metrics[1].is_some() => {
+                row.warn(CaveatKind::Failure, "the candidate gave text in place of a number");
                 Verdict::Failed
             }
             [_, None] => Verdict::Missing,
@@ -163,8 +110,12 @@ impl<'a> Judge<'a> {
             floor: self.options.noise_floor.or(measured),
             resolution: old.resolution.unwrap_or(0.0).max(new.resolution.unwrap_or(0.0)),
         };
+        let is_first_rule = pairing.is_some_and(|pairing| pairing.rule == 0);
         let shift = match basis {
             Basis::Count => single_values(row, Limits { floor: None, ..limits }),
+            _ if pairing.is_some() && !is_first_rule && row.run_counts == [1, 1] => {
+                live::one_pair(row, limits)
+            }
             Basis::Point if self.look == Look::Interim && pairing.is_some() => Shift::Unclear,
             Basis::Point => {
                 row.warn(
@@ -175,23 +126,37 @@ impl<'a> Judge<'a> {
             }
             _ => match pairing.and_then(|pairing| self.live_pairs(row, pairing, limits)) {
                 Some(shift) => shift,
-                None => self.stored_runs(row, [old, new], limits),
+                None => self.stored_runs(row, [old, new], limits, is_first_rule),
             },
         };
-        match (shift, row.direction) {
+        row.no_slower = shift == Shift::NoWorse;
+        row.verdict = match (shift, row.direction) {
             (_, Direction::Unknown) => {
                 row.caveats.retain(|caveat| caveat.kind != CaveatKind::Undecided);
                 row.runs_needed = None;
                 Verdict::Unknown
             }
             (Shift::Inside, _) => Verdict::NoChange,
-            (Shift::Unclear, _) => Verdict::Inconclusive,
+            (Shift::Unclear | Shift::NoWorse, _) => Verdict::Inconclusive,
             (Shift::Up, Direction::Lower) | (Shift::Down, Direction::Higher) => Verdict::Regression,
             _ => Verdict::Improvement,
+        };
+        if pairing.is_none() && basis != Basis::Count {
+            if self.options.noise_floor.is_none() {
+                drift::doubt_large_move(row, limits);
+            }
+            drift::excuse_by_reference(row, [old, new]);
         }
+        row.verdict
     }
 
-    fn stored_runs(&mut self, row: &mut Row, metrics: [&Metric; 2], limits: Limits) -> Shift {
+    fn stored_runs(
+        &mut self,
+        row: &mut Row,
+        metrics: [&Metric; 2],
+        limits: Limits,
+        is_first_rule: bool,
+    ) -> Shift {
         let scale = Scale::fitting(&row.values);
         let floor = limits.floor.unwrap_or(ASSUMED_FLOOR);
         row.noise_floor = Some(floor);
@@ -199,9 +164,11 @@ impl<'a> Judge<'a> {
         let by_process = row.basis == Some(Basis::Runs);
         let sides = [0, 1]
             .map(|side| stored::Side::new(metrics[side], &row.values[side], by_process, scale));
-        let evidence = stored::Evidence { sides, floor, band, rows: self.family };
         let tolerance =
             Band::new(scale, limits.tolerance, limits.resolution, row.baseline.unwrap_or(0.0));
+        let loss = loss_within(tolerance, row.direction).filter(|_| !is_first_rule);
+        let goal = Goal { loss, ..Goal::plain(band) };
+        let evidence = stored::Evidence { sides, floor, goal, rows: self.family };
         let assessment = stored::assess(&evidence, tolerance, &mut self.tables);
         if !by_process {
             row.warn(CaveatKind::OneProcess, "one process a side, which understates the noise");
@@ -212,51 +179,6 @@ impl<'a> Judge<'a> {
             );
         }
         self.record(row, &assessment, scale, band)
-    }
-
-    /// None where the pairs cannot be judged as pairs.
-    fn live_pairs(&mut self, row: &mut Row, pairing: &Pairing, limits: Limits) -> Option<Shift> {
-        let pairs = pairing.order.len();
-        if row.run_counts != [pairs, pairs] || row.values.iter().any(|values| values.len() != pairs)
-        {
-            return (self.look == Look::Interim).then_some(Shift::Unclear);
-        }
-        let scale = Scale::fitting(&row.values);
-        let [old, new] = &row.values;
-        let differences: Vec<f64> =
-            old.iter().zip(new).map(|(&a, &b)| scale.of(b) - scale.of(a)).collect();
-        let base = row.baseline.unwrap_or(0.0);
-        let band = Band::new(scale, limits.tolerance, limits.resolution, base);
-        let evidence = paired::Evidence {
-            differences: &differences,
-            pairing,
-            rows: if pairing.rows > 0 { pairing.rows } else { self.family },
-            band,
-            worse_is_up: row.direction != Direction::Higher,
-            is_below_resolution: limits.resolution > 0.0
-                && old.iter().zip(new).all(|(a, b)| (b - a).abs() <= limits.resolution),
-        };
-        let Some(assessment) = paired::assess(&evidence, self.look, &mut self.tables) else {
-            let message = format!(
-                "{pairs} pairs are too few for the paired test, so they are judged as runs"
-            );
-            row.warn(CaveatKind::FewRuns, message);
-            return (self.look == Look::Interim).then_some(Shift::Unclear);
-        };
-        row.basis = Some(Basis::Paired);
-        limits.band(row, scale, 0.0);
-        row.delta_rel = scale.relative(assessment.posterior.centre);
-        row.delta_abs =
-            row.delta_rel.map_or(finite(assessment.posterior.centre), |d| finite(d * base.abs()));
-        if let Some(mean) = assessment.uneven_mean {
-            let size = scale.relative(mean).map(|mean| format!(" by {}", percent(mean.abs())));
-            let message = format!(
-                "the typical run has not changed, but the mean is worse{}: a loss may hit only some runs",
-                size.unwrap_or_default()
-            );
-            row.warn(CaveatKind::UnevenLoss, message);
-        }
-        Some(self.record(row, &assessment, scale, band))
     }
 
     fn record(
@@ -278,9 +200,14 @@ impl<'a> Judge<'a> {
             Direction::Unknown => None,
         };
         row.detectable = scale.relative(assessment.detectable);
-        if assessment.shift == Shift::Unclear && assessment.uneven_mean.is_none() {
+        if matches!(assessment.shift, Shift::Unclear | Shift::NoWorse)
+            && assessment.uneven_mean.is_none()
+        {
             row.runs_needed = Some(assessment.remedy.runs());
             let shown = match row.detectable {
+                _ if assessment.shift == Shift::NoWorse => {
+                    "it is no slower, and may be a gain; ".into()
+                }
                 Some(size) => {
                     format!("this data could show a change of {} or more; ", percent(size))
                 }
@@ -289,47 +216,6 @@ impl<'a> Judge<'a> {
             row.warn(CaveatKind::Undecided, format!("{shown}{}", assessment.remedy));
         }
         assessment.shift
-    }
-}
-
-/// What a difference has to exceed.
-#[derive(Clone, Copy)]
-struct Limits {
-    tolerance: f64,
-    floor: Option<f64>,
-    resolution: f64,
-}
-
-impl Limits {
-    /// Notes the band on the row, and gives it on the scale.
-    fn band(self, row: &mut Row, scale: Scale, floor: f64) -> Band {
-        let (width, base) = (self.tolerance.max(floor), row.baseline.unwrap_or(0.0));
-        row.band = Some(width.max(finite(self.resolution / base.abs()).unwrap_or(0.0)));
-        Band::new(scale, width, self.resolution, base)
-    }
-}
-
-fn single_values(row: &mut Row, limits: Limits) -> Shift {
-    let (base, candidate) = (row.baseline.unwrap_or(0.0), row.candidate.unwrap_or(0.0));
-    let scale = Scale::fitting(&row.values);
-    let floor = limits.floor.unwrap_or(0.0);
-    row.noise_floor = limits.floor;
-    limits.band(row, scale, floor);
-    let exceeds = |size: f64, limit: f64| size > limit * (1.0 + ROUNDING);
-    let difference = (candidate - base).abs();
-    let beyond_floor = match scale {
-        Scale::Log => exceeds((candidate / base).ln().abs(), floor.ln_1p()),
-        // As a ratio, a move to, from or through zero is beyond any floor.
-        Scale::Linear(_) if base * candidate <= 0.0 => true,
-        Scale::Linear(_) => exceeds(difference, floor * base.abs()),
-    };
-    // Converting a unit can move a value by its last bit, which a tolerance of zero must not see.
-    let rounding = base.abs() * f64::EPSILON * 4.0;
-    let limit = (limits.tolerance * base.abs()).max(limits.resolution).max(rounding);
-    match beyond_floor && exceeds(difference, limit) {
-        false => Shift::Inside,
-        true if candidate > base => Shift::Up,
-        true => Shift::Down,
     }
 }
 

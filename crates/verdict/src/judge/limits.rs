@@ -1,0 +1,55 @@
+//! The band of a row, and the verdict on single values, which needs nothing else.
+
+use super::{ROUNDING, finite};
+use crate::stats::{Band, Loss, Scale, Shift};
+use crate::{Direction, Row};
+
+/// What a difference has to exceed.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub(super) tolerance: f64,
+    pub(super) floor: Option<f64>,
+    pub(super) resolution: f64,
+}
+
+impl Limits {
+    /// Notes the band on the row, and gives it on the scale.
+    pub(super) fn band(self, row: &mut Row, scale: Scale, floor: f64) -> Band {
+        let (width, base) = (self.tolerance.max(floor), row.baseline.unwrap_or(0.0));
+        row.band = Some(width.max(finite(self.resolution / base.abs()).unwrap_or(0.0)));
+        Band::new(scale, width, self.resolution, base)
+    }
+}
+
+pub(super) fn single_values(row: &mut Row, limits: Limits) -> Shift {
+    let (base, candidate) = (row.baseline.unwrap_or(0.0), row.candidate.unwrap_or(0.0));
+    let scale = Scale::fitting(&row.values);
+    let floor = limits.floor.unwrap_or(0.0);
+    row.noise_floor = limits.floor;
+    limits.band(row, scale, floor);
+    let exceeds = |size: f64, limit: f64| size > limit * (1.0 + ROUNDING);
+    let difference = (candidate - base).abs();
+    let beyond_floor = match scale {
+        Scale::Log => exceeds((candidate / base).ln().abs(), floor.ln_1p()),
+        // As a ratio, a move to, from or through zero is beyond any floor.
+        Scale::Linear(_) if base * candidate <= 0.0 => true,
+        Scale::Linear(_) => exceeds(difference, floor * base.abs()),
+    };
+    // Converting a unit can move a value by its last bit, which a tolerance of zero must not see.
+    let rounding = base.abs() * f64::EPSILON * 4.0;
+    let limit = (limits.tolerance * base.abs()).max(limits.resolution).max(rounding);
+    match beyond_floor && exceeds(difference, limit) {
+        false => Shift::Inside,
+        true if candidate > base => Shift::Up,
+        true => Shift::Down,
+    }
+}
+
+/// The loss that reaches the bad edge of a band, where it is known which edge that is.
+pub(super) fn loss_within(band: Band, direction: Direction) -> Option<Loss> {
+    match direction {
+        Direction::Lower => Some(Loss { sign: 1.0, limit: band.upper }),
+        Direction::Higher => Some(Loss { sign: -1.0, limit: -band.lower }),
+        Direction::Unknown => None,
+    }
+}

@@ -1,0 +1,91 @@
+//! The verdict on a row that was measured in live pairs.
+
+use iron_envelope::{CaveatKind, Layout, Pairing};
+
+use super::limits::{Limits, loss_within};
+use super::{Judge, finite};
+use crate::stats::paired::{self, Look};
+use crate::stats::{Band, Goal, Remedy, Scale, Shift, percent};
+use crate::{Basis, Direction, Row};
+
+/// Moving a program as a whole keeps the distances between its functions, and so keeps some of
+/// the linker's luck. A change must clear the band by this much more.
+const LUCK_OF_SHIFTED_LAYOUT: f64 = 0.01;
+
+/// Each pair's effect, where the row has at least two pairs and no run without a partner.
+pub(crate) fn differences(row: &Row) -> Option<(Scale, Vec<f64>)> {
+    let [old, new] = &row.values;
+    let has_pairs = old.len() > 1 && old.len() == new.len() && row.run_counts == [old.len(); 2];
+    let scale = has_pairs.then(|| Scale::fitting(&row.values))?;
+    Some((scale, old.iter().zip(new).map(|(&old, &new)| scale.of(new) - scale.of(old)).collect()))
+}
+
+/// What settles a row of live pairs with this band.
+pub(crate) fn goal(row: &Row, band: Band) -> Goal {
+    let is_shifted = row.method.is_some_and(|method| method.layout == Layout::Shifted);
+    let margin = if is_shifted { LUCK_OF_SHIFTED_LAYOUT.ln_1p() } else { 0.0 };
+    Goal { band, margin, loss: loss_within(band, row.direction) }
+}
+
+/// One pair says nothing about noise, however many samples its two processes took.
+pub(super) fn one_pair(row: &mut Row, limits: Limits) -> Shift {
+    let remedy = Remedy::Pairs(paired::FEWEST_FOR_NO_CHANGE);
+    limits.band(row, Scale::fitting(&row.values), 0.0);
+    row.basis = Some(Basis::Paired);
+    row.runs_needed = Some(remedy.runs());
+    row.warn(CaveatKind::Undecided, format!("one pair cannot tell noise from change; {remedy}"));
+    Shift::Unclear
+}
+
+impl Judge<'_> {
+    /// None where the pairs cannot be judged as pairs.
+    pub(super) fn live_pairs(
+        &mut self,
+        row: &mut Row,
+        pairing: &Pairing,
+        limits: Limits,
+    ) -> Option<Shift> {
+        let pairs = pairing.order.len();
+        let while_measuring = (self.look == Look::Interim).then_some(Shift::Unclear);
+        let Some((scale, differences)) = differences(row).filter(|found| found.1.len() == pairs)
+        else {
+            return while_measuring;
+        };
+        let [old, new] = &row.values;
+        let base = row.baseline.unwrap_or(0.0);
+        let band = Band::new(scale, limits.tolerance, limits.resolution, base);
+        let evidence = paired::Evidence {
+            differences: &differences,
+            whole: scale.whole(&differences),
+            pairing,
+            rows: if pairing.rows > 0 { pairing.rows } else { self.family },
+            goal: if pairing.rule == 0 { Goal::plain(band) } else { goal(row, band) },
+            worse_is_up: row.direction != Direction::Higher,
+            is_below_resolution: limits.resolution > 0.0
+                && old.iter().zip(new).all(|(a, b)| (b - a).abs() <= limits.resolution),
+            is_constant: old.iter().chain(new).all(|&value| value == base),
+        };
+        let Some(assessment) = paired::assess(&evidence, self.look, &mut self.tables) else {
+            let message = format!(
+                "{pairs} pairs are too few for the paired test, so they are judged as runs"
+            );
+            row.warn(CaveatKind::FewRuns, message);
+            return while_measuring;
+        };
+        row.basis = Some(Basis::Paired);
+        limits.band(row, scale, 0.0);
+        row.delta_rel = scale.relative(assessment.posterior.centre);
+        row.delta_abs =
+            row.delta_rel.map_or(finite(assessment.posterior.centre), |d| finite(d * base.abs()));
+        if let Some(mean) = assessment.uneven_mean {
+            let size = scale.relative(mean).map(|mean| format!(" by {}", percent(mean.abs())));
+            let typical = if pairing.rule == 0 { "has not changed" } else { "is no worse" };
+            let message = format!(
+                "the typical run {typical}, but the mean is worse{}: a loss may hit only some runs",
+                size.unwrap_or_default()
+            );
+            row.warn(CaveatKind::UnevenLoss, message);
+        }
+        Some(self.record(row, &assessment, scale, band))
+    }
+}

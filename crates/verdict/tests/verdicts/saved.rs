@@ -1,0 +1,48 @@
+//! Live comparisons that the first release saved, each with the report that it gave for them.
+
+use std::path::Path;
+
+use iron_envelope::Envelope;
+use iron_verdict::{Comparison, Decision, Options, compare};
+use serde_json::Value;
+
+fn frozen(folder: &str, name: &str) -> String {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen").join(folder);
+    std::fs::read_to_string(folder.join(name)).unwrap()
+}
+
+/// Later releases may add fields, and the last digits of a figure may differ between platforms.
+fn assert_holds(now: &Value, then: &Value) {
+    match (now, then) {
+        (_, Value::Object(fields)) => {
+            fields.iter().for_each(|(key, then)| assert_holds(&now[key], then))
+        }
+        (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
+            now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then));
+        }
+        _ if let Some((now, then)) = now.as_f64().zip(then.as_f64()) => {
+            assert!((now - then).abs() <= 1e-9 * then.abs().max(1.0), "{now} was {then}");
+        }
+        _ => assert_eq!(now, then),
+    }
+}
+
+#[test]
+fn pairs_saved_under_the_first_rule_keep_their_verdicts() {
+    for folder in ["3-pairs", "20-pairs"] {
+        let [old, new]: [Envelope; 2] =
+            ["a.json", "b.json"].map(|name| serde_json::from_str(&frozen(folder, name)).unwrap());
+        let comparison = compare(&old, &new, &Options::default());
+        let then: Value = serde_json::from_str(&frozen(folder, "report.json")).unwrap();
+        assert_holds(&serde_json::to_value(&comparison).unwrap()["metrics"], &then["metrics"]);
+        assert!(comparison.metrics.iter().all(|row| !row.no_slower && row.restates.is_none()));
+    }
+}
+
+#[test]
+fn a_report_with_no_decision_is_read_whole() {
+    let text = frozen("3-pairs", "report.json");
+    let report: Comparison = serde_json::from_str(&text).unwrap();
+    assert_eq!(report.decision, Decision::Fail);
+    assert_holds(&serde_json::to_value(report).unwrap(), &serde_json::from_str(&text).unwrap());
+}
