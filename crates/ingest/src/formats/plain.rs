@@ -1,6 +1,6 @@
 //! Formats that hold one value for each name, and little else.
 
-use iron_envelope::{Benchmark, Better, Envelope, Metric};
+use iron_envelope::{Benchmark, Better, Envelope, Metric, Values};
 
 use crate::error::Fault;
 use crate::json::Json;
@@ -68,17 +68,21 @@ pub(crate) fn is_flat(document: &Json) -> bool {
     numbers > 0 && nested == 0 || with_quoted * 2 > document.fields().count()
 }
 
-/// Text is named and not copied: it may be a host name or a key.
+/// Text is named and not copied: it may be a host name or a key. The name is kept as a blank
+/// metric, so that a comparison can fail a figure that has turned into text.
 pub(crate) fn read_flat(document: &Json) -> Result<Envelope, Fault> {
     let mut rows = Rows::new();
     let mut result = Benchmark::new(FLAT_NAME);
     for (name, value) in object(document)?.fields() {
         match value.figure() {
             Ok(value) => result.metrics.push(Metric::from_value(name, value)),
-            Err(cause) => rows.unreadable(format!("`{}`", excerpt(name)), cause),
+            Err(cause) => {
+                result.metrics.push(Metric::from_text(name, ""));
+                rows.unreadable(format!("`{}`", excerpt(name)), cause);
+            }
         }
     }
-    if !result.metrics.is_empty() {
+    if result.metrics.iter().any(|metric| !matches!(metric.values, Values::Text(_))) {
         rows.push(result);
     }
     rows.finish()

@@ -99,7 +99,7 @@ fn a_bad_line_is_named_and_loses_no_other() {
         assert_eq!((go.results.len(), failed(&go)), (2, vec!["BenchmarkB-2".into()]), "{bad}");
         assert!(warnings(&go)[0].starts_with("line 2 was not read"), "{bad}");
     }
-    let one_of_two = parse("BenchmarkA-2 100 5 ns/op\nBenchmarkA-2 100 ? ns/op\n");
+    let one_of_two = parse("BenchmarkA-2 100 5 ns/op\nBenchmarkA-2 100 12 ns/o");
     assert_eq!((one_of_two.has_failures(), one_of_two.caveats.len()), (false, 1));
 }
 

@@ -10,6 +10,7 @@ mod mappings;
 mod saved_files;
 mod serving;
 mod tables;
+mod text;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -133,6 +133,15 @@ pub(super) fn heads_a_result(name: &str, rest: &str) -> bool {
             || !numeric_suffix(name).is_empty() && !rest.trim().is_empty())
 }
 
+/// Whether a count is followed by text where a figure should be, as in `1 timed out ns/op`.
+pub(super) fn has_text_for_a_figure(rest: &str) -> bool {
+    let words = || rest.split_ascii_whitespace();
+    let is_unit = |word: &str| word.ends_with("/op") || word.ends_with("/s");
+    let is_text = |word: &str| !word.starts_with(|c: char| c.is_ascii_digit());
+    words().next().is_some_and(is_count)
+        && words().zip(words().skip(1)).any(|(value, unit)| is_text(value) && is_unit(unit))
+}
+
 /// The figures at the end of a line that starts with what the benchmark printed. Go pads the
 /// count with spaces and ends it with a tab.
 pub(super) fn after_log_text(text: &str) -> &str {

@@ -126,7 +126,8 @@ impl<'a> Reader<'a> {
     fn take_named(&mut self, name: &'a str, rest: &'a str, number: usize) -> Result<(), Fault> {
         let has_figures = self.has_figures(rest, number)?
             || self.has_figures(line::after_log_text(rest), number)?;
-        if !has_figures && !line::heads_a_result(name, rest) {
+        let has_text = !has_figures && name != "Benchmark" && line::has_text_for_a_figure(rest);
+        if !has_figures && !has_text && !line::heads_a_result(name, rest) {
             if rest.contains("/op") {
                 self.rows.unreadable(format!("line {number}"), MALFORMED.into());
             }
@@ -138,6 +139,10 @@ impl<'a> Reader<'a> {
         }
         if has_figures {
             self.process.add(name, &self.pairs);
+        } else if has_text {
+            self.rows.unreadable(format!("line {number}"), MALFORMED.into());
+            self.process.note_gap(name);
+            self.process.fail(name, Failure::NoResult);
         } else {
             self.awaited = Some((name, number));
             if let event @ (Line::Failed(_) | Line::Skipped(_) | Line::Crash(_)) = classify(rest) {

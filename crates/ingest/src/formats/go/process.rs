@@ -158,6 +158,9 @@ impl Row<'_> {
         }
         row.metrics = self.samples.into_iter().map(metric).collect();
         match self.failure {
+            Some(Failure::NoResult) => {
+                row.fail(Failure::NoResult, "its line has text in place of a figure")
+            }
             Some(failure) => row.fail(failure, "go test reported a failure or a panic"),
             None if !row.metrics.is_empty() => {}
             None if self.is_skipped => rows::skip(&mut row),
