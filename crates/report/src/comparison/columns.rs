@@ -1,9 +1,11 @@
 //! One row of a comparison, in words and figures.
 
+use iron_envelope::{Clock, Method, Mode};
 use iron_verdict::{Basis, Row, Verdict};
 
 use crate::document::{Cell, Column, Tone};
 use crate::number::{BLANK, Scale, difference, rough_percent, signed_percent};
+use crate::text::plural;
 
 pub(super) fn columns() -> [Column; 10] {
     [
@@ -20,7 +22,8 @@ pub(super) fn columns() -> [Column; 10] {
     ]
 }
 
-pub(super) fn cells(row: &Row, label: &str) -> [Cell; 10] {
+/// `with_method` is for a report whose rows differ in their clock or mode.
+pub(super) fn cells(row: &Row, label: &str, with_method: bool) -> [Cell; 10] {
     let (scale, tone) = (scale(row), tone(row));
     let has_posterior = row.basis.is_some_and(Basis::has_posterior);
     // Where the band is the plain tolerance on two values, it tells the reader nothing new.
@@ -37,7 +40,7 @@ pub(super) fn cells(row: &Row, label: &str) -> [Cell; 10] {
         Cell::toned(tone, verdict(row)),
         row.interval.map(interval).unwrap_or_default().into(),
         band.map(|band| format!("±{}", rough_percent(band))).unwrap_or_default().into(),
-        if has_posterior { evidence(row) } else { String::new() }.into(),
+        if has_posterior { evidence(row, with_method) } else { String::new() }.into(),
     ]
 }
 
@@ -52,6 +55,7 @@ pub(super) fn verdict(row: &Row) -> String {
         Verdict::Regression | Verdict::Improvement => format!("{arrow} {}", row.verdict),
         Verdict::NoChange => "≈".to_owned(),
         Verdict::Failed => "✗ failed".to_owned(),
+        Verdict::Inconclusive if row.no_slower => "no slower".to_owned(),
         Verdict::Inconclusive => "? inconclusive".to_owned(),
         other => other.to_string(),
     }
@@ -59,6 +63,7 @@ pub(super) fn verdict(row: &Row) -> String {
 
 pub(super) fn tone(row: &Row) -> Tone {
     match row.verdict {
+        _ if row.no_slower => Tone::Plain,
         Verdict::Failed | Verdict::Regression if row.gates => Tone::Bad,
         Verdict::Failed | Verdict::Regression | Verdict::Inconclusive | Verdict::Missing => {
             Tone::Warn
@@ -68,11 +73,23 @@ pub(super) fn tone(row: &Row) -> Tone {
     }
 }
 
+/// How the pairs were timed, where the verdict rests on pairs.
+pub(super) fn method(row: &Row) -> Option<Method> {
+    row.method.filter(|_| row.basis == Some(Basis::Paired))
+}
+
 /// What the verdict rests on.
-pub(super) fn evidence(row: &Row) -> String {
+pub(super) fn evidence(row: &Row, with_method: bool) -> String {
     let [old, new] = row.run_counts;
     match row.basis {
-        Some(Basis::Paired) => format!("{new} pairs"),
+        Some(Basis::Paired) => match method(row).filter(|_| with_method) {
+            Some(method) => {
+                let clock = if method.clock == Clock::Cpu { "CPU" } else { "wall" };
+                let mode = if method.mode == Mode::Together { "together" } else { "in turns" };
+                format!("{}, {clock}, {mode}", plural(new, "pair"))
+            }
+            None => plural(new, "pair"),
+        },
         Some(Basis::Runs) => format!("{old} v {new}"),
         Some(Basis::Samples) => "1 v 1".to_owned(),
         Some(Basis::Point) => "single sample".to_owned(),

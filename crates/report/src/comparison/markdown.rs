@@ -14,14 +14,16 @@ enum Section {
     Losses,
     Undecided,
     Gains,
+    NoSlower,
     WithinFloor,
     NotCompared,
     Unchanged,
 }
 
-const FOLDED: [(Section, &str); 5] = [
+const FOLDED: [(Section, &str); 6] = [
     (Section::Undecided, "Inconclusive"),
     (Section::Gains, "Improvements"),
+    (Section::NoSlower, "No slower"),
     (Section::WithinFloor, "Moved, but within the noise floor"),
     (Section::NotCompared, "Missing, new, or with no verdict"),
     (Section::Unchanged, "Unchanged"),
@@ -34,6 +36,7 @@ fn section(row: &Row) -> Section {
     let has_moved = row.delta_rel.is_some_and(|delta| delta.abs() > DEFAULT_TOLERANCE);
     match row.verdict {
         Verdict::Failed | Verdict::Regression => Section::Losses,
+        Verdict::Inconclusive if row.no_slower => Section::NoSlower,
         Verdict::Inconclusive => Section::Undecided,
         Verdict::Improvement => Section::Gains,
         Verdict::NoChange if has_moved && row.noise_floor.is_some_and(|f| Some(f) == row.band) => {
@@ -48,11 +51,16 @@ pub(super) fn document(comparison: &Comparison, rows: &[&Row], view: &View) -> D
     let (losses, others): (Vec<&Row>, Vec<&Row>) =
         rows.iter().partition(|row| section(row) == Section::Losses);
     let runs_of_losses = runs(&losses, view);
+    let with_method = summary::timing(comparison).is_none();
     let mut document = Document::default();
     document.push(summary::headline(comparison));
     document.blocks.extend(summary::hot(comparison));
+    document.blocks.extend(summary::why_undecided(comparison));
     if !losses.is_empty() {
-        let table = Table { has_appendix: !runs_of_losses.rows.is_empty(), ..verdicts(&losses) };
+        let table = Table {
+            has_appendix: !runs_of_losses.rows.is_empty(),
+            ..verdicts(&losses, with_method)
+        };
         let title = format!("Regressions and failures ({})", whole(losses.len()));
         document.blocks.extend([Block::Heading(title), Block::Table(table)]);
     }
@@ -61,7 +69,8 @@ pub(super) fn document(comparison: &Comparison, rows: &[&Row], view: &View) -> D
     document.push(fold("Every run of the regressions and failures", runs_of_losses));
     for (wanted, title) in FOLDED {
         let rows: Vec<&Row> = rows.iter().copied().filter(|row| section(row) == wanted).collect();
-        document.push(fold(format!("{title} ({})", whole(rows.len())), verdicts(&rows)));
+        document
+            .push(fold(format!("{title} ({})", whole(rows.len())), verdicts(&rows, with_method)));
     }
     let differences = Block::Notes(Tone::Dim, summary::differences(comparison));
     document.push(Block::Fold("Other differences in context".into(), vec![differences]));
@@ -80,12 +89,12 @@ pub(super) fn news(row: &Row) -> impl Iterator<Item = &Caveat> {
     row.caveats.iter().filter(move |caveat| is_news(caveat.kind))
 }
 
-fn verdicts(rows: &[&Row]) -> Table {
+fn verdicts(rows: &[&Row], with_method: bool) -> Table {
     let mut table = Table::new(columns::columns());
     for row in rows {
-        let mut cells = columns::cells(row, &row.benchmark);
+        let mut cells = columns::cells(row, &row.benchmark, with_method);
         let [.., verdict, _, _, evidence] = &mut cells;
-        evidence.text = columns::evidence(row);
+        evidence.text = columns::evidence(row, with_method);
         if row.hot {
             verdict.text.push_str(" (hot)");
         }

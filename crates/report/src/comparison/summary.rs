@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use iron_envelope::CaveatKind;
+use iron_envelope::{CaveatKind, Clock, Layout, Mode};
 use iron_verdict::{Basis, Comparison, Decision, Row, Verdict};
 
+use super::columns;
 use crate::document::{Block, Tone};
 use crate::number::{BLANK, rough_percent, whole};
 use crate::source;
@@ -70,16 +71,17 @@ fn counted_once<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<&'a Row> {
     rows
 }
 
-/// `2 regressions, 5 unchanged`.
+/// `2 regressions, 5 unchanged`. Rows that restate one measurement count once.
 pub(super) fn tally<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
-    let mut counts: BTreeMap<Verdict, [usize; 2]> = BTreeMap::new();
-    for row in rows {
-        let [all, excused] = counts.entry(row.verdict).or_default();
+    let mut counts: BTreeMap<(Verdict, bool), [usize; 2]> = BTreeMap::new();
+    for row in counted_once(rows) {
+        let [all, excused] = counts.entry((row.verdict, row.no_slower)).or_default();
         *all += 1;
         *excused += usize::from(!row.gates);
     }
-    let part = |(verdict, [count, excused]): (Verdict, [usize; 2])| {
+    let part = |((verdict, no_slower), [count, excused]): ((Verdict, bool), [usize; 2])| {
         let counted = match verdict {
+            _ if no_slower => return format!("{} no slower", whole(count)),
             Verdict::Regression => plural(count, "regression"),
             Verdict::Improvement => plural(count, "improvement"),
             Verdict::Inconclusive => plural(count, "inconclusive row"),
@@ -126,8 +128,29 @@ pub(super) fn circumstances(comparison: &Comparison) -> Block {
     let machine = source::machine(&comparison.candidate_source);
     let mut facts = vec![("machine".to_owned(), machine.unwrap_or_else(|| "not stated".into()))];
     facts.extend(sides(comparison));
+    facts.extend(timing(comparison));
     facts.push(("noise floor".to_owned(), noise_floor(comparison)));
     Block::Facts(facts)
+}
+
+/// The clock and mode, where all the rows that iron timed in pairs agree on them.
+pub(super) fn timing(comparison: &Comparison) -> Option<(String, String)> {
+    let mut methods = comparison.metrics.iter().filter_map(columns::method);
+    let first = methods.next()?;
+    let clock = if first.clock == Clock::Cpu { "CPU time" } else { "wall time" };
+    let mode = if first.mode == Mode::Together { "together on one core" } else { "taking turns" };
+    let layouts = match (first.layout, first.layouts) {
+        (Layout::Shuffled, count @ 1..) => format!(", {}", plural(count, "shuffled layout")),
+        (Layout::Shifted, count @ 1..) => format!(", {}", plural(count, "shifted layout")),
+        _ => String::new(),
+    };
+    let mut same_layouts = true;
+    let agree = methods.all(|method| {
+        same_layouts &= method == first;
+        (method.clock, method.mode) == (first.clock, first.mode)
+    });
+    let layouts = if same_layouts { layouts.as_str() } else { "" };
+    agree.then(|| ("timing".to_owned(), format!("{clock}, {mode}{layouts}")))
 }
 
 fn noise_floor(comparison: &Comparison) -> String {

@@ -28,6 +28,9 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
     facts.extend(labels::fact(variant));
     let only_benchmark = only_benchmark(comparison);
     facts.extend(only_benchmark.map(|label| ("benchmark".to_owned(), label.to_owned())));
+    let timing = summary::timing(comparison);
+    let with_method = timing.is_none();
+    facts.extend(timing);
     document.push(Block::Facts(facts));
 
     let mut remarks = Remarks::new(rows.iter().map(|row| row.caveats.as_slice()));
@@ -37,7 +40,7 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
         for row in rows {
             let label = if only_benchmark.is_some() { "" } else { &row.benchmark };
             let (marks, own) = remarks.of(&row.caveats);
-            let cells = columns::cells(row, labels::short(label, variant));
+            let cells = columns::cells(row, labels::short(label, variant), with_method);
             *table.push(cells.into_iter().chain([Cell::toned(Tone::Dim, marks)])) = own;
         }
         document.blocks.extend(tally);

@@ -64,7 +64,3 @@ impl ColumnKind {
 fn sentence_of(note: &str) -> &str {
     split_note(note).0
 }
-
-fn output_of(note: &str) -> String {
-    split_note(note).1.map(crate::printable).collect::<Vec<_>>().join("\n")
-}

@@ -181,7 +181,7 @@ impl<T: Into<String>> From<T> for Cell {
 }
 
 /// A note's sentence, and the lines of output that it announces with a colon. Any other line break
-/// is part of a user's value.
+/// is part of a user's value. Such notes come from the JSON reports of earlier releases.
 fn split_note(note: &str) -> (&str, std::str::Lines<'_>) {
     let announced = note.split_once('\n').filter(|(sentence, _)| sentence.ends_with(':'));
     let (sentence, output) = announced.unwrap_or((note, ""));

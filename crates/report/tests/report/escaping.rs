@@ -97,8 +97,6 @@ proptest! {
     fn a_page_gains_no_tags_or_attributes(text in awkward_text()) {
         let syntax = |text: &str| {
             let page = render(&comparison_of(text), Format::Html);
-            // What follows a line break in a note is set as a program's output.
-            let page = page.replace("<pre>", "").replace("</pre>", "");
             page.replace(|c| !matches!(c, '<' | '>' | '"'), "")
         };
         prop_assert_eq!(syntax(&text), syntax("plain"));

@@ -92,13 +92,12 @@ fn the_samples_of_one_process_are_not_called_runs() {
 }
 
 #[test]
-fn a_failure_shows_the_programs_output() {
+fn a_failure_is_open_and_shows_its_reason() {
     let mut broken = Benchmark::new("a");
     broken.fail(Failure::Exit, "it exited with status 3");
-    broken.failure_output = Some("one\n<two>".into());
     let others = (0..9).map(|at| moved(&format!("b{at}"), 100.0));
     let page = page(&compare(others.chain([(steady("a", 100.0), broken)])));
-    assert!(row(&page, "a").contains("<pre>one\n&#60;two&#62;</pre>"));
+    assert!(row(&page, "a").contains("it exited with status 3"));
     assert!(between(&page, "data-verdict=\"failed\"", ">").ends_with(" open"));
 }
 

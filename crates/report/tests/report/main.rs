@@ -4,5 +4,6 @@ mod baseline_index;
 mod escaping;
 mod fixtures;
 mod html;
+mod live;
 mod markdown;
 mod size;

@@ -26,7 +26,8 @@ const MOST_OPEN: usize = 4;
 #[template(path = "comparison.html")]
 struct Rows<'a> {
     axis: &'a Axis,
-    verdicts: BTreeMap<Verdict, usize>,
+    verdicts: BTreeMap<(Verdict, bool), usize>,
+    with_method: bool,
     variant: &'a str,
     rows: &'a [&'a Row],
 }
@@ -37,6 +38,7 @@ struct Entry<'a> {
     row: &'a Row,
     label: &'a str,
     is_open: bool,
+    with_method: bool,
     estimate: Option<Estimate>,
     plot: Option<Plot>,
 }
@@ -49,6 +51,7 @@ pub(super) fn page(comparison: &Comparison, rows: &[&Row]) -> Page {
     };
     document.push(headline);
     document.blocks.extend(summary::hot(comparison));
+    document.blocks.extend(summary::why_undecided(comparison));
     let variant = labels::shared_variant(comparison.metrics.iter().map(|row| &*row.benchmark));
     let mut circumstances = summary::circumstances(comparison);
     if let Block::Facts(facts) = &mut circumstances {
@@ -63,8 +66,9 @@ pub(super) fn page(comparison: &Comparison, rows: &[&Row]) -> Page {
         return page;
     }
     let mut verdicts = BTreeMap::new();
-    rows.iter().for_each(|row| *verdicts.entry(row.verdict).or_default() += 1);
-    let list = Rows { axis: &Axis::fitting(rows), verdicts, variant, rows };
+    rows.iter().for_each(|row| *verdicts.entry((row.verdict, row.no_slower)).or_default() += 1);
+    let with_method = summary::timing(comparison).is_none();
+    let list = Rows { with_method, axis: &Axis::fitting(rows), verdicts, variant, rows };
     list.render_into(&mut page.body).expect("a string takes any text");
     Page { style: STYLE, script: SCRIPT, ..page }
 }
@@ -76,7 +80,14 @@ impl Rows<'_> {
         let is_open =
             self.rows.len() <= MOST_OPEN || at < MOST_OPEN && row.verdict == Verdict::Failed;
         let label = labels::short(&row.benchmark, self.variant);
-        Entry { row, label, is_open, estimate: self.axis.estimate(row), plot: Plot::of(row) }
+        Entry {
+            row,
+            label,
+            is_open,
+            with_method: self.with_method,
+            estimate: self.axis.estimate(row),
+            plot: Plot::of(row),
+        }
     }
 }
 
@@ -96,7 +107,7 @@ impl Entry<'_> {
     fn verdict(&self) -> String {
         match self.row.verdict {
             Verdict::NoChange => "≈ unchanged".to_owned(),
-            Verdict::Unknown => verdict_name(&Verdict::Unknown),
+            Verdict::Unknown => verdict_name(&(Verdict::Unknown, false)),
             _ => columns::verdict(self.row),
         }
     }
@@ -105,8 +116,8 @@ impl Entry<'_> {
     fn standing(&self) -> String {
         let evidence = match self.row.basis {
             Some(Basis::Samples) => "one process".to_owned(),
-            Some(Basis::Runs) => columns::evidence(self.row) + " runs",
-            _ => columns::evidence(self.row),
+            Some(Basis::Runs) => columns::evidence(self.row, self.with_method) + " runs",
+            _ => columns::evidence(self.row, self.with_method),
         };
         let is_excused = !self.row.gates && self.row.verdict <= Verdict::Inconclusive;
         let caveats = match super::markdown::news(self.row).count() {
@@ -115,6 +126,10 @@ impl Entry<'_> {
         };
         let parts = [evidence.as_str(), if is_excused { "not gating" } else { "" }, &caveats];
         Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(", ")
+    }
+
+    fn verdict_key(&self) -> String {
+        verdict_key(&(self.row.verdict, self.row.no_slower))
     }
 
     /// The loss that the script sorts by. It is finite, so that two can be subtracted.
@@ -137,6 +152,7 @@ impl Entry<'_> {
         let interval = |edges: [f64; 2]| edges.map(|edge| signed_percent(edge, 1)).join(" … ");
         let facts = [
             ("better is", row.basis.map(|_| direction.to_owned())),
+            ("restates", row.restates.clone()),
             ("difference", row.delta_abs.map(|delta| difference(delta, row.unit.as_deref()))),
             ("90% interval", row.interval.map(interval)),
             ("band", row.band.map(|band| format!("±{}", rough_percent(band)))),
@@ -173,8 +189,14 @@ fn chance(probability: f64) -> String {
     }
 }
 
-fn verdict_name(verdict: &Verdict) -> String {
+/// The value by which the page filters rows, given a verdict and whether the row is no slower.
+fn verdict_key(&(verdict, no_slower): &(Verdict, bool)) -> String {
+    if no_slower { "no_slower".to_owned() } else { verdict.to_string() }
+}
+
+fn verdict_name(&(verdict, no_slower): &(Verdict, bool)) -> String {
     match verdict {
+        _ if no_slower => "no slower".to_owned(),
         Verdict::NoChange => "unchanged".to_owned(),
         Verdict::Unknown => "no verdict".to_owned(),
         other => other.to_string(),
