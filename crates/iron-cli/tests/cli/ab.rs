@@ -61,7 +61,7 @@ fn each_pair_has_both_sides_and_runs_fixes_the_count() {
 }
 
 #[test]
-fn few_runs_are_judged_as_runs_and_a_budget_leaves_three() {
+fn few_pairs_stay_paired_and_a_budget_leaves_three() {
     let sandbox = steady();
     for limit in ["--runs=3", "--budget=1ns"] {
         let run = sandbox.iron(&[
@@ -72,10 +72,10 @@ fn few_runs_are_judged_as_runs_and_a_budget_leaves_three() {
             limit,
             "--report=json",
         ]);
-        let row = run.reports("too few for the paired test").row("BenchmarkSort", "ns/op");
+        let row = run.row("BenchmarkSort", "ns/op");
         assert_eq!(
             (&row["basis"], &row["run_counts"], &row["verdict"]),
-            (&json!("runs"), &json!([3, 3]), &json!("regression"))
+            (&json!("paired"), &json!([3, 3]), &json!("regression"))
         );
     }
 }

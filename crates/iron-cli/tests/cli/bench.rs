@@ -31,7 +31,7 @@ fn a_failure_shows_the_end_of_its_output_and_the_others_are_saved() {
         "command = 'echo out of memory >&2; exit 3'\n[[bench]]\nname = 'fine'\ncommand = 'true'",
     );
     let (run, results) = sandbox.measure(1);
-    run.reports("✗ failed").reports("exited with status 3").reports("out of memory");
+    run.reports("✗ failed").reports("exited with status 3").says("out of memory");
     assert_eq!(results[0]["failure"], "exit");
     assert_eq!(results[1]["metrics"]["wall_time"]["runs"].as_array().unwrap().len(), 2);
     assert!(!sandbox.read("out.json").contains("out of memory"));

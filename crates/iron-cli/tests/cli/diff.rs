@@ -111,7 +111,7 @@ fn noisy_runs_are_undecided_and_the_first_line_says_so() {
     sandbox.iron(&["show", "a.json"]).exits(0).reports("14.78 s 16.53 s 3.13 s 33%");
     let run =
         sandbox.iron(&["diff", "a.json", "b.json", "--strict"]).exits(0).reports("would settle it");
-    assert_eq!(run.stdout.lines().next(), Some("1 row undecided"));
+    assert!(run.stdout.starts_with("1 row undecided, 1 row missing;"), "{}", run.stdout);
     for verdict in ["inconclusive", "missing"] {
         sandbox.iron(&["diff", "a.json", "b.json", "--fail-on", verdict]).exits(1);
     }

@@ -122,7 +122,7 @@ fn a_reference_alternates_with_the_benchmark_and_must_agree() {
         .measure(1)
         .0
         .reports("0/1 correct")
-        .reports("sum 1.0001 but the reference's has sum 1.0");
+        .says("sum 1.0001 | but the reference's has | sum 1.0");
     Sandbox::with_bench(&keys("1.0", "agree_within.relative = 1e-3"))
         .measure(0)
         .0

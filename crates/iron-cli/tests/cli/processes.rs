@@ -184,7 +184,7 @@ format = "go"
     let broken = Sandbox::with_bench(
         "command = 'true'\nserve = 'echo port in use; exit 1'\nready = 'false'",
     );
-    broken.measure(1).0.reports("`serve` exited with status 1").reports("port in use");
+    broken.measure(1).0.reports("`serve` exited with status 1").says("port in use");
     let slow = Sandbox::with_bench(
         "command = 'true'\nserve = 'sleep 600'\nready = 'false'\ntimeout = '300ms'",
     );
@@ -210,5 +210,5 @@ fn a_server_that_was_up_already_is_not_taken_for_this_sides() {
     let sandbox = Sandbox::with_bench(
         "command = 'true'\nready = 'true'\nserve = 'sleep 0.2; echo address in use; exit 1'",
     );
-    sandbox.measure(1).0.reports("address in use").reports("another server may have answered");
+    sandbox.measure(1).0.says("address in use").reports("another server may have answered");
 }
