@@ -18,11 +18,15 @@ pub(crate) const MAX_ENTRIES: usize = 2_000_000;
 pub(crate) const MAX_FOLDER_ENTRIES: usize = 4 * MAX_ENTRIES;
 /// The files and subfolders under a folder.
 pub(crate) const MAX_FILES: usize = 1_000_000;
-/// One line of a format that is not JSON.
+/// The lines of a format that is not JSON, and the length of each.
+const MAX_LINES: usize = 16_000_000;
 const MAX_LINE_BYTES: usize = 16 << 20;
 
 /// A long name counts as one more entry for each so many bytes, since many rows may copy it.
 const BYTES_PER_ENTRY: usize = 256;
+
+/// serde makes room for several items in even the shortest list, so one counts as this many values.
+const VALUES_PER_LIST: usize = 3;
 
 /// A limit that an input is past.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -59,7 +63,12 @@ pub(crate) enum Excess {
         "a line is longer than {} MiB, the limit for anything but JSON; remove that line",
         MAX_LINE_BYTES >> 20
     )]
-    Line,
+    LongLine,
+    #[error(
+        "it has more than {} million lines, the limit for one input; split it into several files",
+        MAX_LINES / 1_000_000
+    )]
+    Lines,
 }
 
 pub(crate) fn check_values(count: usize) -> Result<(), Excess> {
@@ -88,8 +97,15 @@ pub(crate) fn entries_of(envelope: &Envelope) -> usize {
 }
 
 pub(crate) fn check_lines(text: &str) -> Result<(), Excess> {
-    let is_too_long = |text: &str| text.len() > MAX_LINE_BYTES;
-    if is_too_long(text) && lines(text).any(is_too_long) { Err(Excess::Line) } else { Ok(()) }
+    if text.len() <= MAX_LINES.min(MAX_LINE_BYTES) {
+        Ok(())
+    } else if memchr_iter(b'\n', text.as_bytes()).count() > MAX_LINES {
+        Err(Excess::Lines)
+    } else if lines(text).any(|line| line.len() > MAX_LINE_BYTES) {
+        Err(Excess::LongLine)
+    } else {
+        Ok(())
+    }
 }
 
 /// A row that is shorter than the header costs as much as a whole one.
@@ -100,8 +116,8 @@ pub(crate) fn check_table(text: &str, delimiter: u8, columns: usize) -> Result<(
 
 /// Checks JSON before it goes to a parser that has no limits of its own. It need not be valid.
 pub(crate) fn check_json(text: &str) -> Result<(), Excess> {
-    // A value takes two bytes at least, so a file of ordinary size is safe without counting.
-    if text.len() < 2 * MAX_VALUES {
+    // A list is the densest thing, at two bytes, so a file of ordinary size needs no counting.
+    if text.len() / 2 * VALUES_PER_LIST < MAX_VALUES {
         return Ok(());
     }
     let (mut values, mut objects) = (1, 0);
@@ -111,7 +127,8 @@ pub(crate) fn check_json(text: &str) -> Result<(), Excess> {
         rest = after;
         match byte {
             b'"' => rest = after_string(rest),
-            b',' | b'[' => values += 1,
+            b',' => values += 1,
+            b'[' => values += VALUES_PER_LIST,
             b'{' => {
                 (values, objects) = (values + 1, objects + 1);
                 keys_of_open_objects.push(0);

@@ -64,10 +64,18 @@ impl Mapping {
     }
 
     pub(crate) fn read(&self, document: &Json) -> Result<Envelope, Fault> {
-        let list = self.list(document)?;
+        self.read_rows(&Vec::from_iter(self.list(document)?))
+    }
+
+    pub(crate) fn read_rows(&self, list: &[&Json]) -> Result<Envelope, Fault> {
         let mut rows = Rows::new();
         let place = self.rows.as_deref().filter(|_| !self.is_bare()).unwrap_or("");
-        rows.read_list(place, list, |row| self.key(row), |row, result| self.fill(row, result));
+        rows.read_list(
+            place,
+            list.iter().copied(),
+            |row| self.key(row),
+            |row, result| self.fill(row, result),
+        );
         if let Some(field) = &self.correct {
             note_unchecked(&mut rows.envelope.results, field);
         }

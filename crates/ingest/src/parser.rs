@@ -40,7 +40,7 @@ impl Parser<'_> {
                     items.push(self.value(at, depth + 1)?);
                     next = self.from.array_step()?;
                 }
-                Json::List(items.into())
+                Json::List(fitted(items))
             }
             Peek::Object => {
                 let mut fields = Vec::new();
@@ -53,7 +53,7 @@ impl Parser<'_> {
                     fields.push((key, self.value(at, depth + 1)?));
                     next = self.from.next_key()?.map(Box::from);
                 }
-                Json::Object(fields.into())
+                Json::Object(fitted(fields))
             }
             Peek::Null => self.from.known_null().map(|()| Json::Null)?,
             Peek::True | Peek::False => Json::Bool(self.from.known_bool(at)?),
@@ -61,4 +61,10 @@ impl Parser<'_> {
             _ => Json::Number(self.from.known_float(at)?),
         })
     }
+}
+
+/// Shrinking a short vector in place leaves a gap that is too small to use, which nearly doubles
+/// the memory of a tree of small objects. So its items are moved to a new one.
+fn fitted<T>(mut items: Vec<T>) -> Box<[T]> {
+    if items.len() < 4 { items.drain(..).collect() } else { items.into() }
 }

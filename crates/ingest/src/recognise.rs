@@ -183,8 +183,7 @@ fn read_mapped(mapping: &Mapping, documents: &Documents) -> Result<Envelope, Fau
     if !mapping.is_bare() || documents.found.iter().any(is_list) || documents.found.is_empty() {
         return read_each(documents, |value| mapping.is_in(value), |d| mapping.read(&d.value));
     }
-    let mut envelope =
-        mapping.read(&Json::List(documents.rows().map(|(_, row)| row.clone()).collect()))?;
+    let mut envelope = mapping.read_rows(&Vec::from_iter(documents.rows().map(|(_, row)| row)))?;
     if let [first, rest @ ..] = &documents.breaks[..] {
         let more =
             if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };

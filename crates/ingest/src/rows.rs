@@ -102,14 +102,14 @@ impl Rows {
     }
 
     /// Reads each row of a list: first its key, then its figures.
-    pub(crate) fn read_list(
+    pub(crate) fn read_list<'a>(
         &mut self,
         place: &str,
-        list: &[Json],
+        list: impl IntoIterator<Item = &'a Json>,
         key: impl Fn(&Json) -> Result<Benchmark, String>,
         mut fill: impl FnMut(&Json, &mut Benchmark) -> Result<(), String>,
     ) {
-        for (index, row) in list.iter().enumerate() {
+        for (index, row) in list.into_iter().enumerate() {
             if self.check_room_for(0).is_err() {
                 return;
             }

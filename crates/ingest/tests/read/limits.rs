@@ -62,20 +62,29 @@ fn json_with_too_many_values_is_refused_by_every_reader_of_it() {
 }
 
 #[test]
+fn short_lists_count_for_the_room_that_they_take() {
+    let lists = format!("[{}1]", "[[[[1]]]],".repeat(1_300_000));
+    assert!(iron_ingest::json_text(lists.as_bytes(), "a").is_err());
+}
+
+#[test]
 fn punctuation_inside_text_is_not_counted() {
-    let note = format!(r#"\"{}"#, ",:{".repeat(11_000_000));
+    let note = format!(r#"\"{}"#, ",:{".repeat(6_000_000));
     assert!(iron_ingest::json_text(format!(r#"{{"note": "{note}"}}"#).as_bytes(), "a").is_ok());
 }
 
 #[test]
 fn an_object_has_at_most_a_million_keys() {
-    let keys = r#""a key that is fairly long as well":1,"#.repeat(1_000_000);
+    let keys = r#""a long key":1,"#.repeat(1_000_000);
     assert!(complaint(format!(r#"{{{keys}"b":1}}"#)).contains("1 million keys"));
     assert!(complaint(format!(r#"{{"schema_version":1,{keys}"b":1}}"#)).contains("1 million keys"));
 }
 
 #[test]
-fn a_line_of_text_has_at_most_16_mib() {
+fn text_is_limited_in_the_number_and_the_length_of_its_lines() {
+    assert!(
+        complaint(format!("name,value\na,1{}", "\n".repeat(16_000_000))).contains("million lines")
+    );
     assert!(complaint(format!("BenchmarkA 1 {}\n", "1 a ".repeat(4 << 20))).contains("16 MiB"));
 }
 
