@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use iron_envelope::{Caveat, CaveatKind};
-use iron_runner::{Commands, Config, Focus, Progress, Runner};
+use iron_runner::{Build, Commands, Config, Driver, Focus, Progress};
 
-use crate::{Error, Outcome, Settings};
+use crate::{Error, Outcome, Request, Settings, Source, Status, run};
 
 /// Compares two commands live, in the folder `root`.
 pub fn compare_commands(
@@ -14,9 +14,24 @@ pub fn compare_commands(
     settings: &Settings,
     progress: &mut Progress<'_>,
 ) -> Result<Outcome, Error> {
-    let [old, new] = commands.commands.clone();
     let config = Config::of_commands(commands, root)?;
-    let mut live = Runner::new(&config, &settings.plan)?.live(
+    run(&Request { baseline: Source::WorkingTree, ..Request::new(&config, settings) }, progress)
+}
+
+/// Both sides run in the same folder, and differ only in their commands.
+pub(crate) fn in_place(
+    request: &Request<'_>,
+    progress: &mut Progress<'_>,
+) -> Result<Outcome, Error> {
+    let Request { settings, policy, .. } = request;
+    let commands = request.config.and_then(|config| Some((config, config.commands()?)));
+    let (config, [old, new]) = commands
+        .ok_or(Error::Request("the working tree can be both sides only for two commands"))?;
+    let recipes = config.recipes_for(None).into_iter();
+    let baseline: Vec<Build> = recipes.map(|r| Build::new(old.into(), r, config.root())).collect();
+    let mut live = Driver::new(config, &settings.plan)?.live(
+        &Vec::from_iter(&baseline),
+        &[&Build::of_tree(config)],
         &Focus::default(),
         &settings.options,
         progress,
@@ -29,7 +44,11 @@ pub fn compare_commands(
         }
     }
     let mut comparison = live.compare(&settings.options);
-    let base = format!("`{old}`");
-    (comparison.baseline_path, comparison.candidate_path) = (old, new);
-    Ok(Outcome::of_live(comparison, live, &base))
+    (comparison.baseline_path, comparison.candidate_path) = (old.into(), new.into());
+    let mut outcome = Outcome::of_live(comparison, live, &format!("`{old}`")).under(policy, None);
+    // Where nothing gates, a command that fails is a failure on either side.
+    if outcome.base_error.is_some() && !policy.strict {
+        outcome.status = Status::Failure;
+    }
+    Ok(outcome)
 }

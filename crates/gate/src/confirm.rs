@@ -1,33 +1,26 @@
-//! A stored baseline nominates, and a live run decides.
+//! iron compares with the stored baseline first, and then measures both commits to check the result.
+//!
+//! A machine can be faster today than when the baseline was taken, so no timing is cleared by the
+//! baseline. It only puts the suspects first, and settles the counts and checks.
 
 use std::collections::{HashMap, HashSet};
 
-use iron_envelope::{Caveat, CaveatKind, Envelope};
+use iron_envelope::{Benchmark, CaseId, Caveat, CaveatKind, Envelope};
 use iron_runner::{Focus, Progress};
 use iron_verdict::{Basis, Comparison, Direction, Row, Verdict, compare};
 
-use crate::against::SAME_CODE;
 use crate::error::short;
-use crate::stored::describe;
-use crate::{Error, Outcome, Project, Stored};
-
-const DISTURBANCES: [CaveatKind; 8] = [
-    CaveatKind::BusyMachine,
-    CaveatKind::BusyGpu,
-    CaveatKind::CpuSteal,
-    CaveatKind::Pressure,
-    CaveatKind::Swapping,
-    CaveatKind::Throttling,
-    CaveatKind::Battery,
-    CaveatKind::RivalProcess,
-];
+use crate::live::SAME_CODE;
+use crate::project::WORKING_TREE;
+use crate::revision::NamedCommit;
+use crate::{Error, Outcome, Policy, Project, Stored};
 
 impl Project<'_> {
     /// Judges a capture of the working tree against the stored baseline alone.
     pub fn compare(&self, stored: &Stored, capture: &Envelope) -> Outcome {
         let mut comparison = compare(&stored.envelope, capture, &self.settings.options);
         comparison.baseline_path = stored.description.clone();
-        comparison.candidate_path = "the working tree".into();
+        comparison.candidate_path = WORKING_TREE.into();
         self.forget_unmeasured(&mut comparison, stored, capture);
         let measured = stored.envelope.git_sha.as_ref().filter(|_| !stored.envelope.dirty);
         if measured.is_some_and(|commit| self.is_at(commit)) {
@@ -37,12 +30,15 @@ impl Project<'_> {
         if own.is_some_and(|own| !own.is_same_as(self.config)) {
             comparison.warn(CaveatKind::ConfigChanged, "iron.toml differs from the base's");
         }
-        Outcome::stored(comparison)
+        comparison
+            .warnings
+            .extend(stored.merge_base.as_ref().and_then(|base| NamedCommit::from(base).doubt));
+        comparison.conclude();
+        Outcome::of(comparison, &Policy::default()).under(&Policy::default(), Some(capture))
     }
 
-    /// Judges this project's last capture against the stored baseline, then measures live every
-    /// row that the baseline cannot clear. Where no live run is possible, the stored verdicts
-    /// stand, and a warning says why.
+    /// Judges this project's last capture against the stored baseline, then measures every timing
+    /// live. Where no live run is possible, the stored verdicts stand, and a warning says why.
     pub fn confirm(
         &mut self,
         stored: &Stored,
@@ -50,32 +46,34 @@ impl Project<'_> {
         progress: &mut Progress<'_>,
     ) -> Result<Outcome, Error> {
         let mut outcome = self.compare(stored, capture);
-        let nominated = &outcome.comparison;
-        let mut focus = Focus::default();
-        focus.suspects = nominated
-            .metrics
-            .iter()
-            .filter(|row| is_suspect(row, stored))
-            .filter_map(place)
-            .collect();
-        let (commit, description) = match self.live_base(stored) {
+        let base = match self.live_base(stored) {
             Ok(base) => base,
             Err(reason) => {
                 outcome.leave_unconfirmed(reason);
                 return Ok(outcome);
             }
         };
-        let doubt = self.doubt(stored, &commit, nominated);
-        focus.only_suspects = doubt.is_none();
-        if focus.only_suspects && focus.suspects.is_empty() {
+        let doubt = self.doubt(stored, &base.hash, &outcome.comparison);
+        let cases = |is_wanted: fn(&Row) -> bool| -> HashSet<CaseId> {
+            let rows = outcome.comparison.metrics.iter().filter(|row| is_wanted(row));
+            rows.filter_map(|row| row.case.clone()).collect()
+        };
+        let mut focus = Focus::default();
+        focus.suspects = cases(|row| needs_live_run(row) && looks_worse(row));
+        // A capture that was read from a file does not say which case gave each row.
+        let has_keys = capture.results.iter().all(|result| result.case.is_some());
+        focus.only = (doubt.is_none() && has_keys).then(|| cases(needs_live_run));
+        if focus.only.as_ref().is_some_and(HashSet::is_empty) {
             return Ok(outcome);
         }
-        let mut confirmed = match self.live(&commit, &description, &focus, progress) {
+        let mut confirmed = match self.live(&base, None, &focus, progress) {
             Err(error @ Error::Base { .. }) => {
                 outcome.leave_unconfirmed("the base cannot be built");
                 outcome.comparison.base_failed = true;
                 outcome.comparison.conclude();
-                return Ok(Outcome { base_error: Some(error), ..outcome });
+                return Ok(
+                    Outcome { base_error: Some(error), ..outcome }.under(&Policy::default(), None)
+                );
             }
             Err(Error::Run(iron_runner::Error::Interrupted)) => {
                 outcome.leave_unconfirmed("iron was interrupted");
@@ -83,7 +81,6 @@ impl Project<'_> {
             }
             confirmed => confirmed?,
         };
-        let origins = confirmed.live.as_ref().map_or(&[][..], |live| &live.origins);
         let comparison = &mut confirmed.comparison;
         comparison.baseline_path =
             format!("{}; then {}", stored.description, comparison.baseline_path);
@@ -92,30 +89,30 @@ impl Project<'_> {
                 format!("every row was measured live, because the stored baseline {doubt}");
             comparison.warn(CaveatKind::StaleBaseline, message);
         }
-        overrule(outcome.comparison, comparison, origins, capture, doubt.is_none());
-        Ok(confirmed)
+        overrule(outcome.comparison, comparison, capture, doubt.is_none());
+        if let Some(live) = &mut confirmed.live {
+            live.origins = origins(&live.candidate, capture);
+        }
+        Ok(confirmed.under(&Policy::default(), Some(capture)))
     }
 
-    /// The commit to measure live and words for it, or why there is none.
-    fn live_base(&self, stored: &Stored) -> Result<(String, String), &'static str> {
+    /// The commit to measure live, or why there is none.
+    fn live_base(&self, stored: &Stored) -> Result<NamedCommit, &'static str> {
         let (Some(repository), Some(base)) = (&self.repository, &stored.merge_base) else {
             return Err("this is not a git repository");
         };
         if self.head.as_ref() != Some(&base.commit) || !self.changes.is_empty() {
-            return Ok((base.commit.clone(), describe(base)));
+            return Ok(base.into());
         }
-        match &stored.envelope.git_sha {
-            Some(own) if repository.is_same_code(own, own).is_ok() => {
-                Ok((own.clone(), format!("{}, the baseline's own commit", short(own))))
-            }
-            Some(_) => {
-                Err("HEAD is the merge-base, and this clone does not have the baseline's commit")
-            }
-            None => Err("HEAD is the merge-base, and the baseline names no commit"),
-        }
+        let own = stored.envelope.git_sha.as_ref();
+        let own = own.ok_or("HEAD is the merge-base, and the baseline names no commit")?;
+        let own = (repository.resolve(own)).map_err(
+            |_| "HEAD is the merge-base, and this clone does not have the baseline's commit",
+        )?;
+        Ok(NamedCommit::new(&own, format!("{}, the baseline's own commit", short(&own))))
     }
 
-    /// Why the baseline cannot clear a row. One that is behind the base hides losses.
+    /// Why the baseline cannot settle even a count. One that is behind the base hides losses.
     fn doubt(&self, stored: &Stored, base: &str, comparison: &Comparison) -> Option<String> {
         let is_of_base = self.repository.as_ref().zip(stored.envelope.git_sha.as_ref());
         let is_of_base =
@@ -133,8 +130,7 @@ impl Project<'_> {
     /// A row that this run did not set out to measure is not missing.
     fn forget_unmeasured(&self, comparison: &mut Comparison, stored: &Stored, capture: &Envelope) {
         let plan = &self.settings.plan;
-        let is_cut_short = plan.shard.is_some_and(|shard| shard.count > 1)
-            || plan.stop.load(std::sync::atomic::Ordering::Relaxed);
+        let is_cut_short = plan.shard.is_some_and(|shard| shard.count > 1) || plan.is_stopped();
         // A harness that gave a row which the filter does not match was picked whole, by its name.
         let unmatched =
             capture.results.iter().filter(|new| !plan.filter.finds(&[&new.label(), &new.name]));
@@ -158,69 +154,50 @@ impl Outcome {
     }
 }
 
-fn place(row: &Row) -> Option<usize> {
-    row.positions[1].map(|at| at as usize)
+/// A count needs no second opinion, and nor does a check or a failure.
+fn needs_live_run(row: &Row) -> bool {
+    let is_timing = row.basis != Some(Basis::Count) && row.direction != Direction::Unknown;
+    row.gates && row.verdict != Verdict::Failed && (is_timing || row.leaves_gate_undecided())
 }
 
-/// A count needs no second opinion, and nor does a failure. A gain over a baseline that something
-/// slowed down may be a loss.
-fn is_suspect(row: &Row, stored: &Stored) -> bool {
-    let old = row.positions[0].map(|at| &stored.envelope.results[at as usize]);
-    let was_disturbed =
-        old.is_some_and(|old| old.caveats.iter().any(|c| DISTURBANCES.contains(&c.kind)));
-    row.gates
-        && match row.verdict {
-            Verdict::Regression | Verdict::Inconclusive => row.basis != Some(Basis::Count),
-            Verdict::Improvement => was_disturbed && row.basis != Some(Basis::Count),
-            Verdict::New | Verdict::Unknown => row.direction != Direction::Unknown,
-            _ => false,
-        }
+fn looks_worse(row: &Row) -> bool {
+    row.verdict == Verdict::Regression
+        || row.is_open() && row.band.is_some_and(|band| row.severity() > band)
 }
 
 /// Adds to the live verdicts those stored ones that they do not replace.
-fn overrule(
-    stored: Comparison,
-    live: &mut Comparison,
-    origins: &[Option<usize>],
-    capture: &Envelope,
-    is_trusted: bool,
-) {
-    let origin = |row: &Row| origins[place(row)?];
+fn overrule(stored: Comparison, live: &mut Comparison, capture: &Envelope, is_trusted: bool) {
     // A failure stands even if it does not happen again.
-    let has_failed = |at: usize| capture.results[at].has_failed();
-    live.metrics.retain(|row| !origin(row).is_some_and(has_failed));
-    let replaced: HashSet<usize> = live.metrics.iter().filter_map(origin).collect();
-    let (mut overruled, mut kept) = (HashMap::new(), Vec::new());
+    let failed = capture.results.iter().filter(|result| result.has_failed());
+    let failed: HashSet<&CaseId> = failed.filter_map(|result| result.case.as_ref()).collect();
+    live.metrics.retain(|row| row.case.as_ref().is_none_or(|case| !failed.contains(case)));
+    let cases: HashSet<CaseId> = live.metrics.iter().filter_map(|row| row.case.clone()).collect();
+    let labels: HashSet<String> = live.metrics.iter().map(|row| row.benchmark.clone()).collect();
+    let (mut suspects, mut kept) = (HashMap::new(), Vec::new());
     for row in stored.metrics {
-        match place(&row) {
-            Some(at) if replaced.contains(&at) => _ = overruled.insert((at, row.name.clone()), row),
-            Some(_) => kept.push(row),
-            None if is_trusted
-                && !live.metrics.iter().any(|new| new.benchmark == row.benchmark) =>
-            {
-                kept.push(row)
+        let is_replaced = match &row.case {
+            Some(case) => cases.contains(case),
+            None => {
+                labels.contains(&row.benchmark) || !is_trusted && row.verdict == Verdict::Missing
             }
-            None => {}
+        };
+        if !is_replaced {
+            kept.push(row);
+        } else if looks_worse(&row) {
+            suspects.insert((row.benchmark, row.name), row.delta_rel);
         }
     }
 
     let mut has_cleared = false;
-    for row in &mut live.metrics {
-        let Some(old) = origin(row).and_then(|at| overruled.remove(&(at, row.name.clone()))) else {
+    for row in live.metrics.iter_mut().filter(|row| row.verdict > Verdict::Regression) {
+        let Some(delta) = suspects.remove(&(row.benchmark.clone(), row.name.clone())) else {
             continue;
         };
-        row.benchmark = old.benchmark.clone();
-        let looked_worse = old.verdict == Verdict::Regression
-            || old.verdict == Verdict::Inconclusive
-                && old.band.is_some_and(|band| old.severity() > band);
-        if looked_worse && row.verdict > Verdict::Regression {
-            has_cleared = true;
-            let size =
-                old.delta_rel.map(|delta| format!(" ({:+.1}%)", delta * 100.0)).unwrap_or_default();
-            let message =
-                format!("it looked worse against the stored baseline{size}; the live run decides");
-            row.caveats.push(Caveat::new(CaveatKind::StaleBaseline, message));
-        }
+        has_cleared |= !row.is_open();
+        let size = delta.map(|delta| format!(" ({:+.1}%)", delta * 100.0)).unwrap_or_default();
+        let message =
+            format!("it looked worse against the stored baseline{size}; the live run decides");
+        row.caveats.push(Caveat::new(CaveatKind::StaleBaseline, message));
     }
     if has_cleared {
         let message = "the live run did not confirm what the stored baseline suggested: the baseline \
@@ -229,4 +206,14 @@ fn overrule(
     }
     live.metrics.extend(kept);
     live.conclude();
+}
+
+/// For each live result, the place in the capture of the result with the same case and label.
+fn origins(live: &Envelope, capture: &Envelope) -> Vec<Option<usize>> {
+    let key = |result: &Benchmark| (result.case.clone(), result.label());
+    let mut places: HashMap<_, Vec<usize>> = HashMap::new();
+    for (at, result) in capture.results.iter().enumerate().rev() {
+        places.entry(key(result)).or_default().push(at);
+    }
+    live.results.iter().map(|result| places.get_mut(&key(result))?.pop()).collect()
 }

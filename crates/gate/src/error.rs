@@ -28,6 +28,9 @@ pub enum Error {
     /// A measurement is not good enough to be a baseline. The text says why.
     #[error("this cannot be the baseline: {0}")]
     Unfit(String),
+    /// The two sides of a request cannot be compared. The text says why.
+    #[error("{0}")]
+    Request(&'static str),
     /// git could not answer.
     #[error(transparent)]
     Git(#[from] iron_baseline::Error),
@@ -40,6 +43,20 @@ pub enum Error {
     /// A file could not be written.
     #[error(transparent)]
     Write(#[from] iron_envelope::Error),
+}
+
+impl Error {
+    /// Whether all that is wrong is that there is no baseline or base to compare with yet.
+    #[doc(hidden)]
+    pub fn is_lack_of_baseline(&self) -> bool {
+        use iron_baseline::Error::{NoBaseBranch, NoCommit, Shallow, Unrelated};
+        matches!(
+            self,
+            Self::NoBaseline(_)
+                | Self::NamelessChip
+                | Self::Git(NoCommit | NoBaseBranch | Shallow { .. } | Unrelated(_))
+        )
+    }
 }
 
 /// A commit as people quote it.

@@ -1,28 +1,47 @@
-use iron_runner::Live;
-use iron_verdict::Comparison;
+//! What the gate answers.
 
-use crate::Error;
+use iron_envelope::Envelope;
+use iron_runner::Live;
+use iron_verdict::{Comparison, Decision, Verdict};
+
+use crate::{Error, Policy};
 
 /// The verdicts, and the measurements behind them.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// The verdicts.
+    /// The verdicts, with the one [`Decision`] that follows from them.
     pub comparison: Comparison,
+    /// What that decision means under the policy.
+    pub status: Status,
     /// Both sides of the live run, if there was one.
     pub live: Option<Live>,
     /// The base did not build or run. The verdicts that could be had stand, but are no pass.
     pub base_error: Option<Error>,
 }
 
+/// How a check should end. The command line gives these the exit codes 0, 1 and 2.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// Nothing that the policy forbids was found. The decision may still be undecided.
+    Success,
+    /// Something that it forbids was found, or a benchmark failed as it was measured.
+    Failure,
+    /// The question could not be answered.
+    Error,
+}
+
 impl Outcome {
-    pub(crate) fn stored(comparison: Comparison) -> Self {
-        Self { comparison, live: None, base_error: None }
+    /// The outcome of verdicts that were reached elsewhere, such as the merged reports of shards.
+    pub fn of(comparison: Comparison, policy: &Policy) -> Self {
+        let status = policy.status(&comparison);
+        Self { comparison, status, live: None, base_error: None }
     }
 
     /// `base` names the baseline in an error.
     pub(crate) fn of_live(comparison: Comparison, live: Live, base: &str) -> Self {
-        let base_error = live.baseline_failure(&comparison).map(|result| {
+        let failure = live.baseline_failure(&comparison).filter(|_| comparison.base_failed);
+        let base_error = failure.map(|result| {
             let reason = result.caveats.first().map(|caveat| caveat.message.clone());
             let reason = reason.or(result.failure().map(|failure| failure.to_string()));
             let output = result.failure_output.as_ref().filter(|output| !output.is_empty());
@@ -35,6 +54,36 @@ impl Outcome {
             );
             Error::Base { commit: base.to_owned(), cause }
         });
-        Self { comparison, live: Some(live), base_error }
+        Self { live: Some(live), base_error, ..Self::of(comparison, &Policy::default()) }
+    }
+
+    /// Sets the status, once the verdicts are final. `capture` is what was measured by itself.
+    pub(crate) fn under(mut self, policy: &Policy, capture: Option<&Envelope>) -> Self {
+        let mut measured =
+            capture.into_iter().chain(self.live.as_ref().map(|live| &live.candidate));
+        self.status = match policy.status(&self.comparison) {
+            _ if self.base_error.is_some() => Status::Error,
+            Status::Success if measured.any(Envelope::has_failures) => Status::Failure,
+            status => status,
+        };
+        self
+    }
+}
+
+impl Policy {
+    /// The first verdict of `fail_on` that a row has.
+    #[doc(hidden)]
+    pub fn fatal_verdict(&self, comparison: &Comparison) -> Option<Verdict> {
+        self.fail_on.iter().copied().find(|&verdict| comparison.gates_on(verdict))
+    }
+
+    fn status(&self, comparison: &Comparison) -> Status {
+        match comparison.decision {
+            Decision::BaseFailed | Decision::NothingJudged if self.strict => Status::Error,
+            Decision::Fail if self.strict && comparison.base_failed => Status::Error,
+            Decision::Fail if self.strict => Status::Failure,
+            _ if self.fatal_verdict(comparison).is_some() => Status::Failure,
+            _ => Status::Success,
+        }
     }
 }

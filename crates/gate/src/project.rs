@@ -1,12 +1,14 @@
 use std::path::PathBuf;
 
-use iron_baseline::Repository;
+use iron_baseline::{DEFAULT_CACHE_LIMIT, Repository};
 use iron_envelope::Envelope;
 use iron_host::Machine;
-use iron_runner::{Config, Plan, Progress, Runner, Side};
+use iron_runner::{Build, Config, Driver, Form, Plan, Progress};
 use iron_verdict::Options;
 
 use crate::{Error, Stored, find_baseline};
+
+pub(crate) const WORKING_TREE: &str = "the working tree";
 
 /// What the user asked for.
 #[derive(Debug, Clone)]
@@ -14,6 +16,8 @@ use crate::{Error, Stored, find_baseline};
 pub struct Settings {
     /// The folder in which other commits are checked out and built.
     pub cache: PathBuf,
+    /// How many bytes that folder may hold. The checkouts that were used longest ago go first.
+    pub cache_limit: u64,
     /// Measures a tree with uncommitted changes, and records that.
     pub allow_dirty: bool,
     /// The chip's name, in place of the one that it reports.
@@ -31,6 +35,7 @@ impl Settings {
     pub fn new(cache: impl Into<PathBuf>) -> Self {
         Self {
             cache: cache.into(),
+            cache_limit: DEFAULT_CACHE_LIMIT,
             allow_dirty: false,
             device: None,
             baseline_ref: None,
@@ -40,31 +45,39 @@ impl Settings {
     }
 }
 
-/// A project's working tree, ready to be measured.
+/// A project's working tree, ready to be measured. [`run`](crate::run) takes all its steps in order.
 #[derive(Debug)]
 pub struct Project<'a> {
     pub(crate) config: &'a Config,
     pub(crate) settings: &'a Settings,
-    pub(crate) runner: Runner<'a>,
+    pub(crate) driver: Driver<'a>,
+    pub(crate) tree: Build,
     pub(crate) repository: Option<Repository>,
     pub(crate) head: Option<String>,
     pub(crate) changes: Vec<PathBuf>,
-    is_built: bool,
 }
 
 impl<'a> Project<'a> {
     /// Refuses a tree with uncommitted changes, unless the settings allow them.
     pub fn open(config: &'a Config, settings: &'a Settings) -> Result<Self, Error> {
-        let runner = Runner::new(config, &settings.plan)?;
-        let repository = Repository::discover(config.root())?;
-        let (head, changes) = match &repository {
-            Some(repository) => (repository.head()?, repository.changed_files()?),
-            None => (None, Vec::new()),
-        };
-        if !changes.is_empty() && !settings.allow_dirty {
-            return Err(Error::Dirty(changes));
+        let mut project = Self::open_for_commits(config, settings)?;
+        let changes = project.repository.as_ref().map(Repository::changed_files);
+        project.changes = changes.transpose()?.unwrap_or_default();
+        if !project.changes.is_empty() && !settings.allow_dirty {
+            return Err(Error::Dirty(project.changes));
         }
-        Ok(Self { config, settings, runner, repository, head, changes, is_built: false })
+        Ok(project)
+    }
+
+    /// For comparing commits, which the working tree's changes do not touch.
+    pub(crate) fn open_for_commits(
+        config: &'a Config,
+        settings: &'a Settings,
+    ) -> Result<Self, Error> {
+        let (driver, tree) = (Driver::new(config, &settings.plan)?, Build::of_tree(config));
+        let repository = Repository::discover(config.root())?;
+        let head = repository.as_ref().map(Repository::head).transpose()?.flatten();
+        Ok(Self { config, settings, driver, tree, repository, head, changes: Vec::new() })
     }
 
     /// Whether it has other commits to be compared with.
@@ -86,18 +99,10 @@ impl<'a> Project<'a> {
 
     /// Builds the working tree, once, and measures it.
     pub fn capture(&mut self, progress: &mut Progress<'_>) -> Result<Envelope, Error> {
-        self.build(progress)?;
-        let mut capture = self.runner.capture(progress)?;
+        self.driver.build(&mut self.tree, Form::Capture, progress)?;
+        let mut capture = self.driver.capture(&self.tree, progress)?;
         self.sign_off(&mut capture, self.head.clone(), !self.changes.is_empty());
         Ok(capture)
-    }
-
-    pub(crate) fn build(&mut self, progress: &mut Progress<'_>) -> Result<(), Error> {
-        if !self.is_built {
-            self.runner.build(Side::Candidate, progress)?;
-        }
-        self.is_built = true;
-        Ok(())
     }
 
     pub(crate) fn sign_off(&self, capture: &mut Envelope, commit: Option<String>, dirty: bool) {

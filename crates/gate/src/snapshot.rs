@@ -3,19 +3,26 @@
 use std::path::{Path, PathBuf};
 
 use iron_baseline::{Repository, chip_slug};
-use iron_envelope::{Envelope, write_atomically, write_under_free_name};
+use iron_envelope::{Clock, Envelope, Layout, write_atomically, write_under_free_name};
 use iron_verdict::{Options, compare};
 
 use crate::Error;
 use crate::error::short;
 
-/// Refuses a measurement that is of part of the suite, of no commit, or of a failure.
+/// Refuses a measurement that is of part of the suite, of no commit, of a failure, or not by the
+/// user's own build and clock.
 pub fn check_fit(capture: &Envelope) -> Result<(), Error> {
     let failed = capture.results.iter().find(|result| result.has_failed());
+    let mut methods = capture.results.iter().filter_map(|result| result.pairing.as_ref()?.method);
+    let is_retimed =
+        methods.any(|method| method.clock != Clock::Wall || method.layout != Layout::AsBuilt);
     let faults = [
         capture.shard.map(|shard| format!("it is only shard {shard}")),
         capture.partial.then(|| "only part of the suite was measured".into()),
         capture.dirty.then(|| "the tree had uncommitted changes".into()),
+        is_retimed.then(|| {
+            "its runs are live pairs, for which iron changed the clock or the layout".into()
+        }),
         failed.map(|result| format!("{} failed", result.label())),
     ];
     let faults: Vec<String> = faults.into_iter().flatten().collect();

@@ -8,7 +8,7 @@ use iron_ingest::Reader;
 use jiff::Timestamp;
 
 use crate::Error;
-use crate::error::short;
+use crate::revision::NamedCommit;
 
 /// A chip's baseline, and where it was found.
 #[derive(Debug, Clone)]
@@ -42,17 +42,13 @@ pub fn find_baseline(root: &Path, chip: &str, reference: Option<&str>) -> Result
         }
     };
     let place = match &merge_base {
-        Some(base) => format!("{} at {}", path.display(), describe(base)),
+        Some(base) => format!("{} at {}", path.display(), NamedCommit::from(base).description),
         None => path.display().to_string(),
     };
     let envelope =
         Reader::default().read_bytes(&bytes.ok_or(Error::NoBaseline(place.clone()))?, &place)?;
     let description = format!("{place}, {}", age(envelope.timestamp, Timestamp::now()));
     Ok(Stored { envelope, merge_base, description })
-}
-
-pub(crate) fn describe(base: &MergeBase) -> String {
-    format!("{}, the merge-base with {}", short(&base.commit), base.reference)
 }
 
 fn age(measured: Option<Timestamp>, now: Timestamp) -> String {

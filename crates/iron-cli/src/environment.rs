@@ -85,3 +85,16 @@ pub(crate) fn cache() -> PathBuf {
     };
     path("IRON_CACHE_DIR").unwrap_or_else(|| shared().join("iron"))
 }
+
+/// How many bytes the cache may hold, where the user says.
+pub(crate) fn cache_limit() -> Result<Option<u64>> {
+    let Some(text) = env::var("IRON_CACHE_GIB").ok().filter(|text| !text.trim().is_empty()) else {
+        return Ok(None);
+    };
+    let gibibytes = text.trim().parse::<f64>().ok().filter(|size| *size >= 0.0);
+    let gibibytes = gibibytes.ok_or_else(|| {
+        Error::new(format!("IRON_CACHE_GIB is `{text}`, which is not a size"))
+            .hint("give a number of GiB, such as 20 or 0.5")
+    })?;
+    Ok(Some((gibibytes * f64::from(1 << 30)) as u64))
+}

@@ -1,5 +1,7 @@
 //! The exit codes, which are part of iron's contract.
 
+use iron_gate::Status;
+
 /// In order of precedence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exit {
@@ -12,5 +14,15 @@ pub(crate) enum Exit {
 impl Exit {
     pub(crate) fn failure_if(has_failed: bool) -> Self {
         if has_failed { Self::Failure } else { Self::Success }
+    }
+}
+
+impl From<Status> for Exit {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Success => Self::Success,
+            Status::Failure => Self::Failure,
+            Status::Error => Self::Error,
+        }
     }
 }

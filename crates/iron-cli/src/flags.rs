@@ -1,14 +1,15 @@
 //! Flags that several commands share. Each is defined once.
 
+use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use iron_envelope::CaveatKind;
-use iron_gate::Settings;
+use iron_gate::{Policy, Settings, Status};
 use iron_report::{Format, Sort, View};
-use iron_runner::{Config, parse_duration, parse_fraction};
-use iron_verdict::{Comparison, Direction, Gate, Options, Verdict};
+use iron_runner::{Config, Plan, parse_duration, parse_fraction};
+use iron_verdict::{Comparison, Decision, Direction, Options, Verdict};
 
 use crate::error::{Error, Result};
 use crate::exit::Exit;
@@ -123,7 +124,7 @@ impl Band {
 pub(crate) struct Outcome {
     /// Exit 1 on a regression or a failed row
     #[arg(long, help_heading = "Verdicts")]
-    pub strict: bool,
+    strict: bool,
     /// Exit 1 on these verdicts too
     #[arg(
         long,
@@ -169,7 +170,19 @@ impl Outcome {
         self.strict || !self.fail_on.is_empty()
     }
 
-    pub(crate) fn print(&self, comparison: &Comparison) -> Result<()> {
+    pub(crate) fn policy(&self) -> Policy {
+        let verdict = |fatal: &Fatal| match fatal {
+            Fatal::Missing => Verdict::Missing,
+            Fatal::Inconclusive => Verdict::Inconclusive,
+            Fatal::Unknown => Verdict::Unknown,
+            Fatal::New => Verdict::New,
+        };
+        let mut policy = Policy::default();
+        (policy.strict, policy.fail_on) = (self.strict, self.fail_on.iter().map(verdict).collect());
+        policy
+    }
+
+    fn print(&self, comparison: &Comparison) -> Result<()> {
         let mut view = self.report.view();
         view.sort = match self.sort {
             Order::Worst => Sort::Worst,
@@ -198,35 +211,29 @@ impl Outcome {
         Ok(())
     }
 
-    /// Prints the comparison, and gives the exit code that it earns.
-    pub(crate) fn conclude(&self, comparison: &Comparison) -> Result<Exit> {
-        self.print(comparison)?;
-        let is_found = |fatal: &Fatal| {
-            comparison.gates_on(match fatal {
-                Fatal::Missing => Verdict::Missing,
-                Fatal::Inconclusive => Verdict::Inconclusive,
-                Fatal::Unknown => Verdict::Unknown,
-                Fatal::New => Verdict::New,
-            })
-        };
-        if self.strict && comparison.base_failed {
-            Error::new("the base did not build or run, so this is no pass").print();
-            return Ok(Exit::Error);
+    /// Prints the comparison and what went wrong, and gives the exit code of the gate's status.
+    pub(crate) fn conclude(&self, outcome: iron_gate::Outcome) -> Result<Exit> {
+        // iron is about to exit, so freeing a large suite row by row would be wasted time.
+        let comparison = ManuallyDrop::new(outcome.comparison);
+        self.print(&comparison)?;
+        match (outcome.base_error, outcome.status, comparison.decision) {
+            (Some(error), ..) => Error::from(error).print(),
+            (None, Status::Error, Decision::NothingJudged) => {
+                Error::new(format!("{}, so nothing was judged", comparison.why_nothing_judged()))
+                    .hint("check that both are of the same benchmarks, and that the filter matches")
+                    .print();
+            }
+            (None, Status::Error, _) => {
+                Error::new("the base did not build or run, so this is no pass").print()
+            }
+            (None, ..) => {
+                let fatal = self.policy().fatal_verdict(&comparison);
+                fatal.inspect(|verdict| {
+                    ui::note(format!("failing, because of --fail-on {verdict}"))
+                });
+            }
         }
-        let has_failed = self.strict && comparison.gate == Gate::Fail;
-        if self.strict && !has_failed && !comparison.has_common_rows() && comparison.shard.is_none()
-        {
-            Error::new("the two sides have no row in common, so nothing was judged")
-                .hint("check that both are of the same benchmarks, and that the filter matches")
-                .print();
-            return Ok(Exit::Error);
-        }
-        let fatal =
-            self.fail_on.iter().copied().find(is_found).and_then(|fatal| fatal.to_possible_value());
-        fatal.as_ref().inspect(|fatal| {
-            ui::note(format!("failing, because of --fail-on {}", fatal.get_name()))
-        });
-        Ok(Exit::failure_if(has_failed || fatal.is_some()))
+        Ok(outcome.status.into())
     }
 }
 
@@ -259,7 +266,7 @@ pub(crate) struct Measure {
     /// Exactly this many runs a side [default: 5; in live pairs, until settled]
     #[arg(long, value_name = "N")]
     runs: Option<NonZeroUsize>,
-    /// At most this many runs a side [default: 100]
+    /// At most this many runs a side [default: 100; 400 with `harness`]
     #[arg(long, value_name = "N")]
     max_runs: Option<NonZeroUsize>,
     /// Stop after this long, once each side has three runs [default in live pairs: 10m]
@@ -272,15 +279,38 @@ pub(crate) struct Measure {
 
 impl Measure {
     /// From here on, an interrupt ends the measurement and not iron.
-    pub(crate) fn settings(&self, options: Options) -> Settings {
+    pub(crate) fn settings(&self, options: Options) -> Result<Settings> {
         let mut settings = Settings::new(environment::cache());
+        settings.cache_limit = environment::cache_limit()?.unwrap_or(settings.cache_limit);
         (settings.device, settings.options) = (environment::device(), options);
         let plan = &mut settings.plan;
         plan.max_runs = self.max_runs.map(usize::from);
         plan.runs = self.runs.map(|runs| runs.min(self.max_runs.unwrap_or(runs)).get());
         (plan.budget, plan.warmup) = (self.budget, self.warmup);
         plan.stop = environment::catch_interrupts();
-        settings
+        Ok(settings)
+    }
+}
+
+/// How the live pairs of a project are timed.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Measuring")]
+pub(crate) struct Pairs {
+    /// Let both sides of a pair run at once on one core [default with `harness`]
+    #[arg(long, overrides_with = "no_together")]
+    together: bool,
+    /// Have the sides take turns, whatever iron.toml says
+    #[arg(long)]
+    no_together: bool,
+    /// Link a harness in this many layouts a side; 0 measures it as it was built
+    #[arg(long, value_name = "N")]
+    layouts: Option<usize>,
+}
+
+impl Pairs {
+    pub(crate) fn apply(&self, plan: &mut Plan) {
+        plan.together = (self.together || self.no_together).then_some(self.together);
+        plan.layouts = self.layouts;
     }
 }
 
@@ -296,10 +326,10 @@ pub(crate) struct MeasureProject {
 
 impl MeasureProject {
     /// The filter picks what runs, so every row of that is then judged.
-    pub(crate) fn settings(&self, options: Options) -> Settings {
-        let mut settings = self.measure.settings(options);
+    pub(crate) fn settings(&self, options: Options) -> Result<Settings> {
+        let mut settings = self.measure.settings(options)?;
         settings.plan.filter = std::mem::take(&mut settings.options.filter);
         settings.allow_dirty = self.allow_dirty;
-        settings
+        Ok(settings)
     }
 }

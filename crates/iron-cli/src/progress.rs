@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use iron_envelope::Benchmark;
 use iron_report::printable;
-use iron_runner::{Event, Progress, Side};
-use iron_verdict::{Row, Verdict};
+use iron_runner::{Event, Progress, Settled, Side};
+use iron_verdict::Row;
 
 use crate::ui;
 
 /// How often a log gets a line of progress.
-const LOG_INTERVAL: Duration = Duration::from_secs(20);
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Drawing wakes the terminal, which competes with the benchmark. So the bar is redrawn seldom,
 /// and only between runs.
@@ -26,7 +26,7 @@ const ROWS_A_LOOK: usize = 2;
 
 /// Does some work, and shows its progress until it ends.
 pub(crate) fn shown<T>(work: impl FnOnce(&mut Progress<'_>) -> T) -> T {
-    let mut display = Display { bar: None, last_shown: None };
+    let mut display = Display { bar: None, last_shown: None, first_label: None, is_suite: false };
     let done = work(&mut |event| display.show(&event));
     ui::set_bar(None);
     done
@@ -35,14 +35,34 @@ pub(crate) fn shown<T>(work: impl FnOnce(&mut Progress<'_>) -> T) -> T {
 struct Display {
     bar: Option<ProgressBar>,
     last_shown: Option<Instant>,
+    first_label: Option<String>,
+    /// There are several benchmarks, whose looks would be too many lines.
+    is_suite: bool,
+}
+
+/// How far the work has got. A live comparison stops early, so its runs cannot be counted down.
+struct Stage {
+    done: usize,
+    total: usize,
+    unit: &'static str,
+}
+
+impl Stage {
+    fn new(done: usize, total: usize, settled: Option<Settled>) -> Self {
+        match settled {
+            Some(Settled { rows, total, .. }) => Self { done: rows, total, unit: "rows settled" },
+            None => Self { done, total, unit: "runs" },
+        }
+    }
 }
 
 impl Display {
     fn show(&mut self, event: &Event<'_>) {
         match *event {
             Event::Preparing(what) => ui::note(what),
-            Event::Running { label, done, total, left, .. } => {
-                self.running(label, done, total, left)
+            Event::Running { label, done, total, left, settled, .. } => {
+                self.is_suite |= self.first_label.get_or_insert_with(|| label.to_owned()) != label;
+                self.running(label, Stage::new(done, total, settled), left)
             }
             Event::Failed(side, result) => failed(side, result),
             Event::Forecast { pairs, left, detectable, .. }
@@ -53,12 +73,13 @@ impl Display {
                 let (time, size) = (words(left), size.unwrap_or_default());
                 ui::note(format!("expect at most {time} more, for up to {pairs} pairs{size}"));
             }
-            Event::Look { pairs, rows, .. } => look(pairs, rows),
+            Event::Look { pairs, rows, .. } if !self.is_suite => look(pairs, rows),
             _ => {}
         }
     }
 
-    fn running(&mut self, label: &str, done: usize, total: usize, left: Option<Duration>) {
+    fn running(&mut self, label: &str, stage: Stage, left: Option<Duration>) {
+        let Stage { done, total, unit } = stage;
         let is_due = |interval| self.last_shown.is_none_or(|last| last.elapsed() > interval);
         let time =
             || left.map(|left| format!(", at most {} left", words(left))).unwrap_or_default();
@@ -74,11 +95,11 @@ impl Display {
                     state.set_len(total as u64);
                     state.set_pos(done as u64);
                 });
-                bar.set_prefix(time());
+                bar.set_prefix(format!(" {unit}{}", time()));
                 bar.set_message(printable(label).into_owned());
             }
             None if left.is_some() && is_due(LOG_INTERVAL) => {
-                ui::note(format!("run {done}/{total}{}", time()))
+                ui::note(format!("{done}/{total} {unit}{}", time()))
             }
             _ => return,
         }
@@ -99,7 +120,7 @@ fn failed(side: Side, result: &Benchmark) {
 
 /// The intervals of the worst rows, which narrow from one look to the next.
 fn look(pairs: usize, rows: &[Row]) {
-    let is_open = |row: &&Row| row.gates && row.verdict == Verdict::Inconclusive;
+    let is_open = |row: &&Row| row.is_open();
     let open = rows.iter().filter(is_open).count();
     let mut shown: Vec<&Row> = rows.iter().filter(|row| open == 0 || is_open(row)).collect();
     shown.sort_by(|a, b| b.severity().total_cmp(&a.severity()));

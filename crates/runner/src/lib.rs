@@ -1,4 +1,4 @@
-//! Measures benchmarks: reads `iron.toml`, starts the processes, and chooses their order.
+//! Measures benchmarks: reads `iron.toml`, builds the project and starts the processes.
 //!
 //! A live comparison needs only a function that measures one side once:
 //!
@@ -19,18 +19,29 @@
 //! [`Runner`] does the same, and single captures, for real processes. This crate knows nothing of
 //! git or rendering.
 
+mod activity;
+mod build;
+mod cargo;
 mod command;
 mod config;
+mod driver;
 mod error;
 mod execute;
 mod extract;
+mod harness;
+mod layout;
 mod process;
+mod recipe;
 mod runner;
-mod schedule;
 mod site;
+mod untimed;
 mod workload;
 
+pub use build::{Build, Form};
 pub use config::{Commands, Config, parse_duration, parse_fraction};
+pub use driver::{Driver, Focus};
 pub use error::Error;
-pub use runner::{Focus, Runner};
-pub use schedule::{Event, Live, Measure, Plan, Progress, Side, Task, live};
+pub use harness::{Found, FoundBench, find_harnesses};
+pub use iron_schedule::{Event, Live, Measure, Plan, Progress, Settled, Side, Task, live};
+pub use recipe::Recipe;
+pub use runner::Runner;

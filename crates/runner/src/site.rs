@@ -1,22 +1,18 @@
 //! One checkout: where its commands run, in what environment, and what its build made.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use serde_json::Value;
-
+use crate::cargo::{self, Artifact};
 use crate::process::{Env, Launch};
 use crate::workload::Workload;
 use crate::{Error, command};
 
 /// The folder of `{build_dir}`, which ignores itself in git.
 const BUILD_DIR: &str = ".iron-build";
-
-/// The variables that tell Cargo where to build.
-pub(crate) const CARGO_FOLDERS: [&str; 3] =
-    ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
 
 /// Evens out the size of the two sides' environments.
 const PADDING: &str = "IRON_PADDING";
@@ -28,17 +24,9 @@ pub(crate) struct Site {
     pub alias: PathBuf,
     /// What this side must have, whatever `iron.toml` and iron's own environment say.
     pub overrides: Env,
-    /// In the base, the working tree's folder.
+    /// In a checkout of another commit, the working tree's folder.
     pub mirrors: Option<PathBuf>,
     artifacts: Vec<Artifact>,
-}
-
-/// A program that Cargo built.
-#[derive(Debug, Clone)]
-struct Artifact {
-    name: String,
-    package: PathBuf,
-    file: PathBuf,
 }
 
 /// The folder and variables of some commands.
@@ -60,15 +48,26 @@ impl Site {
     }
 
     /// For the commands of a benchmark.
-    pub(crate) fn place_of(&self, workload: &Workload) -> Place {
-        let cwd = workload.path(workload.bench.cwd.as_deref().unwrap_or(""));
-        let mut place =
-            self.place(self.alias.join(&cwd).components().collect(), workload.env.clone());
+    pub(crate) fn place_of(
+        &self,
+        workload: &Workload,
+        project: &BTreeMap<String, String>,
+    ) -> Place {
+        let mut place = self.place(folder_of(workload, &self.alias), workload.env(project));
         // Benchmarks find their files by it, as they do under `cargo bench`.
         if workload.bench.command.contains("{artifact:") {
             place.env.insert("CARGO_MANIFEST_DIR".into(), place.folder.clone().into());
         }
         place
+    }
+
+    /// For building a harness. It has the real path, which compilers record.
+    pub(crate) fn build_place_of(
+        &self,
+        workload: &Workload,
+        project: &BTreeMap<String, String>,
+    ) -> Place {
+        self.place(folder_of(workload, &self.root), workload.env(project))
     }
 
     fn place(
@@ -108,15 +107,7 @@ impl Site {
 
     /// Notes the programs that Cargo's JSON messages name.
     pub(crate) fn note_artifacts(&mut self, build_output: &[u8]) {
-        let artifact = |line: &[u8]| {
-            let message: Value = serde_json::from_slice(line).ok()?;
-            Some(Artifact {
-                name: message["target"]["name"].as_str()?.to_owned(),
-                package: Path::new(message["manifest_path"].as_str()?).parent()?.to_owned(),
-                file: message["executable"].as_str()?.into(),
-            })
-        };
-        self.artifacts.extend(build_output.split(|&byte| byte == b'\n').filter_map(artifact));
+        self.artifacts.extend(cargo::programs(build_output));
     }
 
     /// The program of this name. Where several packages have one, it is that of the folder.
@@ -133,10 +124,11 @@ impl Site {
         Some(file.strip_prefix(&self.root).map_or(file.clone(), |inner| self.alias.join(inner)))
     }
 
-    pub(crate) fn make_build_dir(&self) -> Result<(), Error> {
+    pub(crate) fn make_build_dir(&self) -> Result<PathBuf, Error> {
         let folder = self.root.join(BUILD_DIR);
         let make = || fs::create_dir_all(&folder).and(fs::write(folder.join(".gitignore"), "*\n"));
-        make().map_err(Error::system(format!("make {}", folder.display())))
+        make().map_err(Error::system(format!("make {}", folder.display())))?;
+        Ok(folder)
     }
 
     /// The words of a command, with this side's paths and `values` filled in.
@@ -171,7 +163,17 @@ impl Site {
     }
 }
 
+fn folder_of(workload: &Workload, root: &Path) -> PathBuf {
+    root.join(workload.fill(workload.bench.cwd.as_deref().unwrap_or(""))).components().collect()
+}
+
 impl Place {
+    pub(crate) fn in_folder(&self, folder: PathBuf) -> Self {
+        let mut env = self.env.clone();
+        env.insert("PWD".into(), folder.clone().into());
+        Self { folder, env }
+    }
+
     pub(crate) fn launch(&self, words: Vec<String>, timeout: Option<Duration>) -> Launch<'_> {
         let (folder, env) = (&self.folder, &self.env);
         Launch { words, folder, env, extra_env: Vec::new(), timeout, keeps: [false; 2] }

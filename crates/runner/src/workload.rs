@@ -1,17 +1,20 @@
 //! One benchmark with one value for each of its params, checked and ready to run.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use iron_envelope::Benchmark;
 use iron_ingest::Reader;
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use crate::command;
 use crate::config::file::{Bench, Cache, File};
 use crate::config::{self, nearest};
 use crate::execute::builtin;
 use crate::extract::Extractor;
-use crate::{Side, command};
+use crate::harness::Harness;
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
@@ -21,20 +24,24 @@ const LARGEST_MATRIX: usize = 10_000;
 /// What iron itself puts into a command.
 const PLACEHOLDERS: [&str; 3] = ["filter", "output", "build_dir"];
 
-#[derive(Debug)]
+/// The workloads of one matrix share all that is large, so its memory grows only with its cells.
+#[derive(Debug, Clone)]
 pub(crate) struct Workload {
-    pub label: String,
-    pub bench: Bench,
+    pub label: Arc<str>,
+    pub bench: Arc<Bench>,
     pub params: BTreeMap<String, String>,
-    pub env: BTreeMap<String, String>,
-    /// Where the baseline runs another command than the candidate's.
-    baseline_command: Option<String>,
+    pub command: Arc<str>,
+    /// The table whose `build`, `build_args` and `env` apply. In another commit it is that
+    /// commit's own.
+    pub built_as: Arc<Bench>,
+    /// The commit that runs it has no such benchmark, and so need not be able to.
+    pub is_borrowed: bool,
     /// Present for a harness, whose rows are its own.
-    pub reader: Option<Reader>,
-    pub extractor: Extractor,
+    pub reader: Option<Arc<Reader>>,
+    pub extractor: Arc<Extractor>,
     pub timeout: Duration,
     pub tolerance: Option<f64>,
-    /// Absent where the sides are meant to differ.
+    /// Absent where the sides are meant to differ, and where iron writes the command itself.
     pub hash: Option<String>,
 }
 
@@ -53,59 +60,63 @@ impl Workload {
             let row = |cell| values.iter().map(move |value| extend(cell, value.text()));
             cells = cells.iter().flat_map(row).collect();
         }
-        cells.into_iter().map(|params| Self::new(bench, params, file)).collect()
+        let shared = Self::new(bench.clone(), &cells[0], file)?;
+        let cell = |params| {
+            let mut workload = Self { params, ..shared.clone() };
+            workload.hash = bench.harness.is_none().then(|| workload.digest(file));
+            workload.label = workload.result().label().into();
+            workload
+        };
+        Ok(cells.into_iter().map(cell).collect())
     }
 
-    pub(crate) fn of_commands(
-        [baseline, candidate]: [String; 2],
-        bench: Bench,
-        file: &File,
-    ) -> Result<Self, String> {
-        for command in [&baseline, &candidate] {
-            command::words(command).map_err(|cause| format!("`{command}`: {cause}"))?;
-        }
-        let workload = Self::new(&Bench { command: candidate, ..bench }, BTreeMap::new(), file)?;
-        Ok(Self { baseline_command: Some(baseline), hash: None, ..workload })
+    /// The workload of a command that is compared with another command.
+    pub(crate) fn of_command(bench: Bench, file: &File) -> Result<Self, String> {
+        Self::new(bench, &BTreeMap::new(), file)
     }
 
-    fn new(bench: &Bench, params: BTreeMap<String, String>, file: &File) -> Result<Self, String> {
+    fn new(bench: Bench, params: &BTreeMap<String, String>, file: &File) -> Result<Self, String> {
         if let Some(name) = bench.judge.iter().find(|name| !builtin::names().any(|n| n == *name)) {
             let known = nearest(name, builtin::names()).unwrap_or_default();
             return Err(format!("there is no built-in figure `{name}`; the nearest is `{known}`"));
         }
-        let extractor = Extractor::new(bench, &params)?;
+        let extractor = Extractor::new(&bench, params)?;
         let writes_results = bench.output.is_some() || bench.command.contains("{output}");
         let implied =
             (writes_results && extractor.is_empty() || bench.list.is_some()).then_some("auto");
-        let format = bench.format.as_deref().or(implied);
-        let value = |text: String| command::fill_text(&text, |name| params.get(name).cloned());
-        let env = file.env.iter().chain(&bench.env);
-        let env = env.map(|(name, text)| (name.clone(), value(text.text()))).collect();
-        let mut workload = Self {
-            label: String::new(),
-            bench: bench.clone(),
-            env,
-            params,
-            baseline_command: None,
-            reader: format.map(|format| config::reader(format, file)).transpose()?,
-            extractor,
+        let of_harness = bench.harness.map(|name| name.harness().traits().key);
+        let format = of_harness.or(bench.format.as_deref()).or(implied);
+        let reader = format.map(|format| config::reader(format, file)).transpose()?;
+        let bench = Arc::new(bench);
+        Ok(Self {
+            label: bench.name.as_str().into(),
+            params: BTreeMap::new(),
+            command: bench.command.as_str().into(),
+            built_as: Arc::clone(&bench),
+            is_borrowed: false,
+            reader: reader.map(Arc::new),
+            extractor: Arc::new(extractor),
             timeout: bench.timeout.or(file.timeout).map_or(DEFAULT_TIMEOUT, |time| time.0),
             tolerance: bench.tolerance.or(file.tolerance).map(|fraction| fraction.0),
             hash: None,
-        };
-        workload.hash = Some(workload.digest());
-        workload.label = workload.result().label();
-        Ok(workload)
+            bench,
+        })
     }
 
-    pub(crate) fn command(&self, side: Side) -> &str {
-        let other = self.baseline_command.as_deref().filter(|_| side == Side::Baseline);
-        other.unwrap_or(&self.bench.command)
+    pub(crate) fn harness(&self) -> Option<&'static dyn Harness> {
+        self.bench.harness.map(|name| name.harness())
     }
 
-    /// A path from the benchmark's keys, with its params filled in.
-    pub(crate) fn path(&self, text: &str) -> String {
+    /// A path, a variable or an argument from the benchmark's keys, with its params filled in.
+    pub(crate) fn fill(&self, text: &str) -> String {
         command::fill_text(text, |name| self.params.get(name).cloned())
+    }
+
+    /// The variables of its commands, given those of its project.
+    pub(crate) fn env(&self, project: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+        let own = self.built_as.env.iter().map(|(name, value)| (name, value.text()));
+        let all = project.iter().map(|(name, text)| (name, text.clone())).chain(own);
+        all.map(|(name, text)| (name.clone(), self.fill(&text))).collect()
     }
 
     /// A result of this workload, with no figures yet.
@@ -116,39 +127,75 @@ impl Workload {
         result
     }
 
-    /// Baselines store it, so its recipe must not change.
-    fn digest(&self) -> String {
-        let Bench { command, cwd, prepare, serve, .. } = &self.bench;
-        let parts = (command.trim(), &self.env, &self.params, cwd, prepare, serve);
-        let json = serde_json::to_vec(&parts).expect("it has only text keys");
-        format!("{:x}", Sha256::digest(json))[..16].to_owned()
+    /// Baselines store it, so what goes into it must not change.
+    fn digest(&self, file: &File) -> String {
+        let Bench { command, cwd, prepare, serve, .. } = &*self.bench;
+        short_digest(&(
+            command.trim(),
+            self.env(&file.variables()),
+            &self.params,
+            cwd,
+            prepare,
+            serve,
+        ))
     }
+}
+
+pub(crate) fn short_digest(value: &impl Serialize) -> String {
+    let json = serde_json::to_vec(value).expect("it has only text keys");
+    format!("{:x}", Sha256::digest(json))[..16].to_owned()
 }
 
 /// Refuses keys that would be ignored in silence, or that contradict each other.
 fn check(bench: &Bench) -> Result<(), String> {
     let others = [&bench.list, &bench.build, &bench.reference, &bench.prepare, &bench.cleanup];
     let commands = others.into_iter().chain([&bench.serve, &bench.ready]).flatten();
-    for command in commands.chain([&bench.command]) {
+    let own = Some(&bench.command).filter(|command| !command.is_empty());
+    for command in commands.chain(own) {
         command::words(command).map_err(|cause| format!("`{command}`: {cause}"))?;
     }
     if let Some(name) = bench.params.keys().find(|name| PLACEHOLDERS.contains(&name.as_str())) {
         return Err(format!("iron fills in {{{name}}} itself; give that param another name"));
     }
     let has_filter = bench.command.contains("{filter}") && !bench.command.contains("${filter}");
+    let has_own_figures = !(bench.metrics.is_empty()
+        && bench.checks.is_empty()
+        && !bench.valgrind
+        && bench.judge.is_empty());
+    let (has_harness, builds_harness) =
+        (bench.harness.is_some(), bench.target.is_some() || !bench.build_args.is_empty());
+    let own_reading = [&bench.format, &bench.output, &bench.list, &bench.reference];
     let rules = [
         (bench.name.trim().is_empty(), "its name is empty"),
+        (own.is_none() && !has_harness, "it needs a `command` to time, or a `harness`"),
+        (
+            has_harness && (has_own_figures || own_reading.iter().any(|key| key.is_some())),
+            "with `harness`, iron reads the rows itself; take out `format`, `output`, `list`, \
+             `reference`, `metrics`, `checks`, `judge` and `valgrind`",
+        ),
+        (
+            has_harness
+                && own.is_some_and(|command| {
+                    has_filter || command::has_shell_syntax(&command.replace('{', ""))
+                }),
+            "with `harness`, `command` is only a program and its first arguments; iron adds the rest",
+        ),
+        (
+            builds_harness && (!has_harness || own.is_some()),
+            "`target` and `build_args` need `harness`, and no `command`",
+        ),
+        (!has_harness && !bench.args.is_empty(), "`args` needs `harness`; put them in `command`"),
+        (
+            bench.layouts.is_some_and(|count| count > 0) && (!has_harness || own.is_some()),
+            "`layouts` needs `harness` and no `command`, since iron must link the program itself",
+        ),
         (
             has_filter && bench.list.is_none(),
             "{filter} needs `list`, a command that prints the names",
         ),
         (bench.list.is_some() && !has_filter, "`list` needs {filter} in the command"),
         (
-            bench.list.is_some()
-                && !(bench.metrics.is_empty()
-                    && bench.checks.is_empty()
-                    && !bench.valgrind
-                    && bench.judge.is_empty()),
+            bench.list.is_some() && has_own_figures,
             "with `list` each run covers other rows, so it cannot have metrics or checks of its own",
         ),
         (

@@ -100,9 +100,7 @@ impl Comparison {
     /// The reason for [`Decision::NothingJudged`], as a clause.
     #[doc(hidden)]
     pub fn why_nothing_judged(&self) -> &'static str {
-        if self.metrics.is_empty() {
-            "there are no rows to compare"
-        } else if self.metrics.iter().any(Row::is_incomparable) {
+        if self.metrics.iter().any(Row::is_incomparable) {
             "the rows that both sides have cannot be compared"
         } else if self.metrics.iter().any(|row| row.verdict == Verdict::Unknown) {
             "no row is known to be better when higher or when lower"

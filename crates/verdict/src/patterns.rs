@@ -26,6 +26,16 @@ impl Patterns {
         })
     }
 
+    /// Whether a pattern could match a name that starts with `parent` and a slash. Only one that
+    /// spells out another parent of the same family cannot, as `BenchmarkA/*` does for `BenchmarkB`.
+    #[doc(hidden)]
+    pub fn may_find_within(&self, parent: &str, family: &str) -> bool {
+        self.0.iter().any(|pattern| {
+            let literal = pattern.text.split(['*', '?', '[', '{', '\\', '/']).next().unwrap_or("");
+            !literal.starts_with(family) || parent.starts_with(literal)
+        })
+    }
+
     /// How specific the closest pattern is that matches one of `names` whole.
     pub(crate) fn closest(&self, names: &[&str]) -> Option<usize> {
         let matching = self.0.iter().filter(|p| names.iter().any(|name| p.matches(name)));

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use iron_runner::{Commands, parse_duration};
+use iron_gate::{Request, Source};
+use iron_runner::{Commands, Config, parse_duration};
 
 use super::bench::conclude;
 use crate::error::Result;
@@ -36,6 +37,9 @@ pub(crate) struct Args {
     save: Option<PathBuf>,
     #[command(flatten)]
     measure: flags::Measure,
+    /// Run both at once on one core and time them by CPU time, unless they wait or use several cores
+    #[arg(long)]
+    together: bool,
     /// Run this before each run, untimed
     #[arg(long, value_name = "CMD")]
     prepare: Option<String>,
@@ -62,17 +66,12 @@ impl Args {
         (commands.format, commands.output) = (self.format, self.output);
         (commands.prepare, commands.timeout) = (self.prepare, self.timeout);
         (commands.judge, commands.gpu) = (self.judge, self.device == "gpu");
-        let (folder, settings) =
-            (environment::folder()?, self.measure.settings(self.compare.options(config.as_ref())));
-        let outcome = progress::shown(|progress| {
-            iron_gate::compare_commands(commands, &folder, &settings, progress)
-        })?;
-        let flags = &self.compare.outcome;
-        conclude(
-            outcome,
-            self.save.as_deref(),
-            flags,
-            if flags.strict { Exit::Error } else { Exit::Failure },
-        )
+        let mut settings = self.measure.settings(self.compare.options(config.as_ref()))?;
+        settings.plan.together = Some(self.together);
+        let commands = Config::of_commands(commands, &environment::folder()?)?;
+        let mut request = Request::new(&commands, &settings);
+        (request.baseline, request.policy) = (Source::WorkingTree, self.compare.outcome.policy());
+        let outcome = progress::shown(|progress| iron_gate::run(&request, progress))?;
+        conclude(outcome, self.save.as_deref(), &self.compare.outcome)
     }
 }

@@ -1,9 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use iron_baseline::Error as Git;
 use iron_envelope::{Envelope, Shard};
-use iron_gate::{Error as Gate, Outcome, Project, Settings, Stored};
-use iron_runner::Live;
+use iron_gate::{Outcome, Project, Request, Settings, Source};
+use iron_runner::{Config, Event, Live};
 use iron_verdict::findings;
 
 use crate::error::{Error, Result};
@@ -12,8 +11,8 @@ use crate::{environment, flags, progress, ui};
 
 /// Measure the benchmarks of iron.toml, and compare them with the merge-base
 ///
-/// The baseline is this chip's file in baselines/, as it is at the merge-base. With --strict, every
-/// row that the baseline cannot clear is measured live against the merge-base before it can fail.
+/// The baseline is this chip's file in baselines/, as it is at the merge-base. With --strict,
+/// every timing is also measured live against the merge-base, and that decides.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -51,6 +50,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     measure: flags::MeasureProject,
     #[command(flatten)]
+    pairs: flags::Pairs,
+    #[command(flatten)]
     compare: flags::Compare,
 }
 
@@ -64,79 +65,54 @@ impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
         let config = environment::config()?;
         let config = environment::project(config.as_ref())?;
-        let mut settings = self.measure.settings(self.compare.options(Some(config)));
+        let mut settings = self.measure.settings(self.compare.options(Some(config)))?;
         settings.baseline_ref = self.baseline_ref.clone();
         (settings.plan.shard, settings.plan.counts_only) = (self.shard, self.counts_only);
-        let mut project = Project::open(config, &settings)?;
-        if self.against.is_some() {
-            return self.live(&mut project);
-        }
+        self.pairs.apply(&mut settings.plan);
         if self.no_diff {
-            return self.measure_only(&mut project, &settings);
+            return self.measure_only(config, &settings);
         }
-        let confirms = self.compare.outcome.strict && !self.no_confirm;
-        let needs_verdict = self.diff || self.compare.outcome.gates();
-        match project.baseline() {
-            Ok(stored) => self.stored(&mut project, &stored, &settings),
-            Err(absent @ (Gate::NoBaseline(_) | Gate::NamelessChip))
-                if confirms && !self.diff && project.is_in_git() =>
-            {
-                ui::note(format!("{absent}, so every row is measured live"));
-                self.live(&mut project)
-            }
-            Err(
-                absent @ (Gate::NoBaseline(_)
-                | Gate::NamelessChip
-                | Gate::Git(
-                    Git::NoCommit | Git::NoBaseBranch | Git::Shallow { .. } | Git::Unrelated(_),
-                )),
-            ) if !needs_verdict => {
-                let exit = self.measure_only(&mut project, &settings)?;
+        let mut request = Request::new(config, &settings);
+        if let Some(reference) = &self.against {
+            request.baseline = Source::MergeBase(Some(reference));
+        }
+        request.policy = self.compare.outcome.policy();
+        (request.policy.confirm, request.policy.needs_baseline) = (!self.no_confirm, self.diff);
+
+        let mut saved = None;
+        let outcome = progress::shown(|progress| {
+            iron_gate::run(&request, &mut |event| match event {
+                Event::Captured(capture) => {
+                    saved = Some(save(capture, self.json.as_deref()));
+                    show_runs(capture, &settings);
+                }
+                other => progress(other),
+            })
+        });
+        let needs_verdict = self.diff || self.against.is_some() || self.compare.outcome.gates();
+        match outcome {
+            Err(absent) if absent.is_lack_of_baseline() && !needs_verdict => {
+                let exit = self.measure_only(config, &settings)?;
                 Error::from(absent).about("nothing to compare with").print_as_warning();
                 Ok(exit)
             }
-            Err(error) => Err(error.into()),
+            outcome => {
+                let outcome = outcome?;
+                let live = outcome.live.as_ref().map(|live| &live.candidate);
+                let saved = saved.or_else(|| Some(save(live?, self.json.as_deref())));
+                let exit = conclude(outcome, self.save.as_deref(), &self.compare.outcome)?;
+                Ok(exit.max(saved.unwrap_or(Exit::Success)))
+            }
         }
     }
 
-    fn measure_only(&self, project: &mut Project<'_>, settings: &Settings) -> Result<Exit> {
+    fn measure_only(&self, config: &Config, settings: &Settings) -> Result<Exit> {
+        let mut project = Project::open(config, settings)?;
         let capture = progress::shown(|progress| project.capture(progress))?;
         let saved = save(&capture, self.json.as_deref());
         let view = self.compare.outcome.report.view();
         ui::report(&iron_report::findings(&findings(&capture, &settings.options), &view))?;
         Ok(Exit::failure_if(capture.has_failures()).max(saved))
-    }
-
-    fn stored(
-        &self,
-        project: &mut Project<'_>,
-        stored: &Stored,
-        settings: &Settings,
-    ) -> Result<Exit> {
-        ui::note(format!("the baseline is {}", stored.description));
-        let capture = progress::shown(|progress| project.capture(progress))?;
-        let saved = save(&capture, self.json.as_deref());
-        show_runs(&capture, settings);
-        let strict = self.compare.outcome.strict;
-        let outcome = if strict && !self.no_confirm && !environment::is_interrupted() {
-            progress::shown(|progress| project.confirm(stored, &capture, progress))?
-        } else {
-            let mut outcome = project.compare(stored, &capture);
-            if strict && self.no_confirm {
-                outcome.leave_unconfirmed("of --no-confirm");
-            }
-            outcome
-        };
-        let exit = conclude(outcome, self.save.as_deref(), &self.compare.outcome, Exit::Error)?;
-        Ok(exit.max(Exit::failure_if(capture.has_failures())).max(saved))
-    }
-
-    fn live(&self, project: &mut Project<'_>) -> Result<Exit> {
-        let outcome =
-            progress::shown(|progress| project.against(self.against.as_deref(), progress))?;
-        let saved = outcome.live.as_ref().map(|live| save(&live.candidate, self.json.as_deref()));
-        let exit = conclude(outcome, self.save.as_deref(), &self.compare.outcome, Exit::Error)?;
-        Ok(exit.max(saved.unwrap_or(Exit::Success)))
     }
 }
 
@@ -147,29 +123,21 @@ pub(super) fn show_runs(capture: &Envelope, settings: &Settings) {
     );
 }
 
-/// Saves and prints an outcome. `if_base_fails` is the exit code for a base that does not run.
+/// Saves both sides of a live run in `folder`, and prints the outcome.
 pub(super) fn conclude(
     outcome: Outcome,
     folder: Option<&Path>,
     flags: &flags::Outcome,
-    if_base_fails: Exit,
 ) -> Result<Exit> {
     let mut exit = Exit::Success;
     if let Some(Live { baseline, candidate, .. }) = &outcome.live {
         for (side, name) in [(baseline, "a.json"), (candidate, "b.json")] {
             exit = exit.max(save(side, folder.map(|folder| folder.join(name)).as_deref()));
         }
-        exit = exit.max(Exit::failure_if(candidate.has_failures()));
-    }
-    if folder.is_some() && outcome.live.is_none() {
+    } else if folder.is_some() {
         ui::warn("there was no live run for --save to keep; --json saves the working tree's runs");
     }
-    let Some(error) = outcome.base_error else {
-        return Ok(exit.max(flags.conclude(&outcome.comparison)?));
-    };
-    flags.print(&outcome.comparison)?;
-    Error::from(error).print();
-    Ok(exit.max(if_base_fails))
+    Ok(exit.max(flags.conclude(outcome)?))
 }
 
 /// A file that cannot be written is an error, but must cost neither the report nor the runs.

@@ -89,7 +89,7 @@ impl Args {
     }
 
     fn measure(&self, config: &Config, options: Options) -> Result<Vec<Envelope>> {
-        let mut settings = self.measure.settings(options);
+        let mut settings = self.measure.settings(options)?;
         settings.plan.budget = settings.plan.budget.map(|whole| whole / self.captures);
         let (mut project, mut captures) = (Project::open(config, &settings)?, Vec::new());
         while captures.len() < self.captures as usize && !environment::is_interrupted() {

@@ -2,9 +2,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use iron_envelope::Envelope;
-use iron_gate::Project;
-use iron_runner::Config;
-use iron_verdict::{Options, compare};
+use iron_gate::{Request, Settings, Source};
+use iron_runner::{Config, Event};
+use iron_verdict::Options;
 
 use super::bench::show_runs;
 use crate::error::{Error, Result};
@@ -62,7 +62,7 @@ impl Args {
                 let sides = sides.map_err(|error| Error::from(error).about(input::name(file)))?;
                 let names = ["its first command", "the others"]
                     .map(|part| format!("{}, {part}", input::name(file)));
-                return self.conclude(sides, names, &options);
+                return self.conclude(sides, names, options);
             }
             _ if !self.vs.is_empty() => [&self.inputs[..], &self.vs],
             (_, [baseline]) => return self.measure_candidate(baseline, &inputs, config, options),
@@ -80,7 +80,7 @@ impl Args {
             let candidate = scope.spawn(|| inputs.read_all(new));
             (inputs.read_all(old), candidate.join().expect("reading does not panic"))
         });
-        self.conclude([baseline?, candidate?], [old, new].map(input::names), &options)
+        self.conclude([baseline?, candidate?], [old, new].map(input::names), options)
     }
 
     fn measure_candidate(
@@ -90,34 +90,33 @@ impl Args {
         config: Option<&Config>,
         options: Options,
     ) -> Result<Exit> {
-        let project = environment::project(config)
-            .map_err(|error| error.hint("name the candidate too, or run `iron init`"));
-        let mut settings = self.measure.settings(options);
-        // The runner must start while iron is still small; yet a bad input is the first thing to say.
-        let project = project.and_then(|config| Ok(Project::open(config, &settings)?));
-        let baseline = inputs.read(path)?;
-        let mut project = project?;
-        let candidate = progress::shown(|progress| project.capture(progress))?;
-        drop(project);
-        show_runs(&candidate, &settings);
-        let measured = Exit::failure_if(candidate.has_failures());
-        settings.options.filter = settings.plan.filter;
-        let names = [input::name(path), "the working tree".into()];
-        Ok(self.conclude([baseline, candidate], names, &settings.options)?.max(measured))
+        let (envelope, name) = (inputs.read(path)?, input::name(path));
+        let config = environment::project(config)
+            .map_err(|error| error.hint("name the candidate too, or run `iron init`"))?;
+        let settings = self.measure.settings(options)?;
+        let mut request = Request::new(config, &settings);
+        request.baseline = Source::Results { name: &name, envelope: &envelope };
+        request.policy = self.compare.outcome.policy();
+        let outcome = progress::shown(|progress| {
+            iron_gate::run(&request, &mut |event| match event {
+                Event::Captured(capture) => show_runs(capture, &settings),
+                other => progress(other),
+            })
+        })?;
+        self.compare.outcome.conclude(outcome)
     }
 
-    fn conclude(
-        &self,
-        sides: [Envelope; 2],
-        names: [String; 2],
-        options: &Options,
-    ) -> Result<Exit> {
-        let mut comparison = compare(&sides[0], &sides[1], options);
-        [comparison.baseline_path, comparison.candidate_path] = names;
-        let exit = self.compare.outcome.conclude(&comparison);
+    fn conclude(&self, sides: [Envelope; 2], names: [String; 2], options: Options) -> Result<Exit> {
+        let mut settings = Settings::new(environment::cache());
+        settings.options = options;
+        let [old, new] =
+            [0, 1].map(|at| Source::Results { name: &names[at], envelope: &sides[at] });
+        let mut request = Request::between(old, new, &settings);
+        request.policy = self.compare.outcome.policy();
+        let outcome = iron_gate::run(&request, &mut |_| {})?;
         // Freeing a large suite row by row takes a tenth of the time, and iron is about to exit.
-        std::mem::forget((sides, comparison));
-        exit
+        std::mem::forget(sides);
+        self.compare.outcome.conclude(outcome)
     }
 }
 

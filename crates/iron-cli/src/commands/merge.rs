@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use iron_gate::Outcome;
 use iron_verdict::Comparison;
 
 use crate::error::{Error, Result};
@@ -26,7 +27,7 @@ impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
         input::check_one_stdin(&self.reports)?;
         let reports = self.reports.iter().map(|path| read(path)).collect::<Result<_>>()?;
-        self.outcome.conclude(&Comparison::merge(reports)?)
+        self.outcome.conclude(Outcome::of(Comparison::merge(reports)?, &self.outcome.policy()))
     }
 }
 

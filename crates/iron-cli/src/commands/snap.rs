@@ -49,7 +49,7 @@ impl Args {
         let (config, options) = (config.as_ref(), self.rows.options(config.as_ref()));
         let writer = self.save.writer(config)?;
         let (mut capture, exit) = if self.from.is_empty() {
-            let settings = self.measure.settings(options.clone());
+            let settings = self.measure.settings(options.clone())?;
             let mut project = Project::open(environment::project(config)?, &settings)?;
             let capture = progress::shown(|progress| project.capture(progress))?;
             show_runs(&capture, &settings);

@@ -85,7 +85,10 @@ fn a_base_that_does_not_build_or_run_is_an_error_until_it_gets_what_it_needs() {
     let run = sandbox.iron(&AGAINST).exits(2).says("weights: No such file").says("`share`");
     assert_eq!(run.json()["gate"], "undecided");
     sandbox.iron_with_stdin(&["merge", "-", "--strict"], &run.stdout).exits(2).says("no pass");
-    sandbox.commit(&[("iron.toml", &format!("build = 'cat weights'\n{config}"))]);
+    let config = format!("build = 'cat weights'\n{config}");
+    sandbox.git(&["switch", "-q", "main"]);
+    sandbox.commit(&[("iron.toml", &config)]);
+    sandbox.git(&["switch", "-qC", "work"]);
     sandbox.iron(&AGAINST[..3]).exits(2).says("cannot be measured: `cat weights` exited");
     sandbox.commit(&[("iron.toml", &format!("share = ['weights']\n{config}"))]);
     sandbox.iron(&AGAINST).exits(0).reports("iron.toml differs from the base's");

@@ -26,23 +26,42 @@ fn a_slow_day_is_cleared_live_and_a_real_loss_is_not() {
 }
 
 #[test]
-fn a_fresh_baseline_clears_rows_without_a_live_run() {
+fn a_fast_day_cannot_hide_a_loss_unless_the_live_run_is_turned_off() {
     let sandbox = project_with_baseline();
-    sandbox.branch_with_encode(1000);
-    sandbox.take_log();
-    sandbox.iron(&STRICT).exits(0).reports("Pass: 2 unchanged");
-    assert_eq!(sandbox.take_log(), ["work"; 6]);
+    sandbox.branch_with_encode(1300);
+    on_a_day(&sandbox, "77", &STRICT).exits(1).reports("1 regression, 1 unchanged");
+    on_a_day(&sandbox, "50", &STRICT).exits(1).reports("+30.00% ↑ regression");
+    on_a_day(&sandbox, "77", &["bench", "--strict", "--no-confirm"]).exits(0);
 }
 
 #[test]
-fn only_suspects_go_live_and_the_other_rows_stay_in_the_report() {
-    let sandbox = listing_project("Encode 1000\nDecode 1000\n");
+fn suspects_go_live_first_and_every_other_timing_follows() {
+    let sandbox = listing_project("Decode 1000\nEncode 1000\n");
     sandbox.iron(&["snap", "--baseline"]).exits(0);
     sandbox.commit(&[]);
     sandbox.branch_with_encode(1500);
-    let run = sandbox.iron(&["bench", "--strict", "--report=json"]).exits(1);
-    assert_eq!(run.row("BenchmarkEncode", "ns/op")["basis"], "paired");
-    assert_eq!(run.row("BenchmarkDecode", "ns/op")["basis"], "runs");
+    sandbox.commit(&[("times", "Decode 1000\nEncode 1500\n")]);
+    sandbox.take_log();
+    let run = sandbox.iron(&["bench", "--strict", "--warmup=0", "--report=json"]).exits(1);
+    for name in ["BenchmarkEncode", "BenchmarkDecode"] {
+        assert_eq!(run.row(name, "ns/op")["basis"], "paired");
+    }
+    // The capture has five runs of each, and then every case gets one pair.
+    let live = sandbox.take_log().split_off(10).join(" ").replace("Benchmark", "");
+    assert!(live.starts_with("Encode Encode Decode Decode Encode Encode Encode Encode"), "{live}");
+}
+
+#[test]
+fn the_baseline_settles_counts_with_no_live_run() {
+    let sandbox = project();
+    let counts = sandbox.read("bench.sh").replace("ns/op", "allocs/op");
+    sandbox.commit(&[("bench.sh", &counts)]);
+    sandbox.iron(&["snap", "--baseline"]).exits(0);
+    sandbox.commit(&[]);
+    sandbox.branch_with_encode(1100);
+    sandbox.take_log();
+    sandbox.iron(&STRICT).exits(1).reports("1 regression, 1 unchanged");
+    assert_eq!(sandbox.take_log(), ["work"; 6]);
 }
 
 #[test]
@@ -104,11 +123,11 @@ fn where_no_live_run_is_possible_the_stored_verdict_stands() {
 #[test]
 fn a_base_that_does_not_build_is_an_error_beside_the_stored_report() {
     let sandbox = project_with_baseline();
-    sandbox.branch_with_encode(1500);
     sandbox.commit(&[(
         "iron.toml",
         &format!("build = 'grep work version'\n{}", sandbox.read("iron.toml")),
     )]);
+    sandbox.branch_with_encode(1500);
     sandbox
         .iron(&STRICT)
         .exits(2)

@@ -57,15 +57,11 @@ criterion::criterion_main!(benches);
 }
 
 #[test]
-fn a_cargo_project_runs_its_benchmarks_without_cargo() {
+fn a_cargo_project_gets_the_short_form() {
     let sandbox = criterion_project();
     sandbox.iron(&["init"]).exits(0).says("criterion");
-    let config = sandbox.read("iron.toml");
-    assert!(
-        config.contains("list = \"{artifact:sum} --bench --list\"") && config.contains("{filter}"),
-        "{config}"
-    );
-    assert_eq!(config.matches("cargo").count(), 1);
+    let table = "\n[[bench]]\nname = \"sum\"\nharness = \"criterion\"\ntogether = true\n";
+    assert!(sandbox.read("iron.toml").ends_with(table));
 }
 
 #[test]

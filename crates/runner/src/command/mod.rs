@@ -107,7 +107,7 @@ fn replace<'a>(
     filled + &text[copied..]
 }
 
-fn has_shell_syntax(command: &str) -> bool {
+pub(crate) fn has_shell_syntax(command: &str) -> bool {
     command.bytes().zip(quoting::of_each_byte(command)).any(|(byte, quoting)| match quoting {
         Quoting::Bare => SHELL_SYNTAX.as_bytes().contains(&byte),
         Quoting::Double => matches!(byte, b'$' | b'`'),

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::values::{Fraction, Scalar, Several, Time};
+use crate::harness::HarnessName;
 
 /// The benchmarks of a project, and how to judge them.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -21,7 +22,7 @@ pub(crate) struct File {
     pub build: Option<String>,
     /// How many processes a capture starts for each benchmark. The default is 5.
     pub runs: Option<NonZeroUsize>,
-    /// The most runs a side in a live comparison. The default is 100.
+    /// The most runs a side in a live comparison. The default is 100, or 400 with `harness`.
     pub max_runs: Option<NonZeroUsize>,
     /// How many runs are thrown away first. The default is 1.
     pub warmup: Option<usize>,
@@ -31,6 +32,12 @@ pub(crate) struct File {
     pub budget: Option<Time>,
     /// The smallest change that matters. The default is 2%.
     pub tolerance: Option<Fraction>,
+    /// Whether the two sides of a pair may run at once on one core. The default is true with
+    /// `harness`, and false for a command.
+    pub together: Option<bool>,
+    /// How many layouts of a harness's code each side gets. 0 measures the program as it was built.
+    /// By default each pair gets a new one, for as long as linking is cheap.
+    pub layouts: Option<usize>,
     /// The branch whose merge-base has the baseline.
     pub baseline_ref: Option<String>,
     /// The chip that does the work.
@@ -54,6 +61,13 @@ pub(crate) struct File {
     /// The benchmarks.
     #[schemars(with = "Vec<Bench>")]
     pub bench: Vec<Spanned<Bench>>,
+}
+
+impl File {
+    /// The variables for every command, as text.
+    pub(crate) fn variables(&self) -> BTreeMap<String, String> {
+        self.env.iter().map(|(name, value)| (name.clone(), value.text())).collect()
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -84,8 +98,19 @@ pub(crate) enum Fact {
 pub(crate) struct Bench {
     /// Its name in reports and baselines.
     pub name: String,
-    /// What is measured.
+    /// What is measured. With `harness` it is optional, and names a program that you build yourself.
+    #[serde(default)]
     pub command: String,
+    /// The harness that iron is to build, list, size and time.
+    pub harness: Option<HarnessName>,
+    /// With `harness`: the Cargo or CMake target, if it is not `name`, or the Go package.
+    pub target: Option<String>,
+    /// With `harness`: more arguments for Cargo, for `go test -c`, or for configuring with CMake.
+    #[serde(default)]
+    pub build_args: Several<String>,
+    /// With `harness`: more arguments for the harness itself, such as pytest's files.
+    #[serde(default)]
+    pub args: Several<String>,
     /// The harness whose rows the command gives, or "auto". Without it the command is timed.
     pub format: Option<String>,
     /// The file or folder that the command writes its results to, instead of printing them.
@@ -143,6 +168,10 @@ pub(crate) struct Bench {
     pub budget: Option<Time>,
     /// As at the top level.
     pub tolerance: Option<Fraction>,
+    /// As at the top level.
+    pub together: Option<bool>,
+    /// As at the top level.
+    pub layouts: Option<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 pub(crate) mod file;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -15,8 +15,8 @@ use iron_ingest::{Mapping, Reader};
 use iron_verdict::Options;
 pub use values::{parse_duration, parse_fraction};
 
-use crate::Error;
 use crate::workload::Workload;
+use crate::{Error, command};
 
 /// A project's `iron.toml`, checked.
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub struct Config {
     text: String,
     pub(crate) file: File,
     pub(crate) workloads: Vec<Workload>,
+    /// Where two commands are compared, the baseline's. The workload has the candidate's.
+    pub(crate) baseline_command: Option<String>,
 }
 
 /// Two commands to compare, where there is no `iron.toml`.
@@ -88,7 +90,7 @@ impl Config {
         let file: File = toml::from_str(&text).map_err(|error| {
             fault(error.span().map(|span| span.start), explain(error.message()))
         })?;
-        let mut workloads: Vec<Workload> = Vec::new();
+        let (mut workloads, mut labels) = (Vec::new(), HashSet::new());
         for bench in &file.bench {
             let fault = |cause| {
                 fault(
@@ -97,13 +99,13 @@ impl Config {
                 )
             };
             for workload in Workload::expand(bench.get_ref(), &file).map_err(fault)? {
-                if workloads.iter().any(|other| other.label == workload.label) {
+                if !labels.insert(workload.label.clone()) {
                     return Err(fault("another has the same name and params".into()));
                 }
                 workloads.push(workload);
             }
         }
-        Ok(Self { root: root.to_owned(), text, file, workloads })
+        Ok(Self { root: root.to_owned(), text, file, workloads, baseline_command: None })
     }
 
     /// A project of one benchmark in `root`, whose command differs between the sides.
@@ -112,10 +114,14 @@ impl Config {
         let device = if gpu { Device::Gpu } else { Device::Cpu };
         let file = File { formats, device, timeout: timeout.map(values::Time), ..File::default() };
         let judge = values::Several::List(judge);
-        let bench =
-            Bench { name: "command".into(), format, output, prepare, judge, ..Bench::default() };
-        let workload = Workload::of_commands(commands, bench, &file).map_err(Error::Invalid)?;
-        Ok(Self { root: root.to_owned(), text: String::new(), file, workloads: vec![workload] })
+        for text in &commands {
+            command::words(text).map_err(|cause| Error::Invalid(format!("`{text}`: {cause}")))?;
+        }
+        let ([baseline, command], name) = (commands, "command".to_owned());
+        let bench = Bench { name, command, format, output, prepare, judge, ..Bench::default() };
+        let workloads = vec![Workload::of_command(bench, &file).map_err(Error::Invalid)?];
+        let (root, baseline_command) = (root.to_owned(), Some(baseline));
+        Ok(Self { root, text: String::new(), file, workloads, baseline_command })
     }
 
     /// The JSON Schema of the file.
@@ -136,7 +142,13 @@ impl Config {
 
     /// Whether it is a project's, and not just two commands.
     pub(crate) fn is_project(&self) -> bool {
-        self.workloads.iter().all(|workload| workload.hash.is_some())
+        self.baseline_command.is_none()
+    }
+
+    /// The baseline's command and the candidate's, where this is only two commands.
+    #[doc(hidden)]
+    pub fn commands(&self) -> Option<[&str; 2]> {
+        Some([self.baseline_command.as_deref()?, &self.workloads.first()?.command])
     }
 
     /// Whether both files say the same, comments and layout aside.

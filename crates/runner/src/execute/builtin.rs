@@ -1,6 +1,6 @@
 //! The figures that every timed command gets.
 
-use iron_envelope::{Better, Kind, Metric};
+use iron_envelope::{Better, Clock, Kind, Metric};
 
 use crate::process::{Usage, cpu_resolution};
 
@@ -34,6 +34,7 @@ impl Figure {
     }
 }
 
+const WALL_TIME: &str = "wall_time";
 const CPU_TIME: &str = "cpu_time";
 
 /// Less processor time than this is the kernel's own work in starting and ending a process.
@@ -45,7 +46,7 @@ const MEBIBYTE: f64 = (1 << 20) as f64;
 /// What reaches the disk depends on the page cache, and a hardware counter takes in interrupts, so
 /// only the bytes of calls are counts.
 const FIGURES: [Figure; 11] = [
-    Figure::new("wall_time", Some("s"), |u| Some(u.wall.as_secs_f64())).judged(None),
+    Figure::new(WALL_TIME, Some("s"), |u| Some(u.wall.as_secs_f64())).judged(None),
     Figure::new(CPU_TIME, Some("s"), |u| Some(u.cpu?.as_secs_f64())).judged(None),
     Figure::new("max_rss", Some("B"), |u| Some(u.max_rss? as f64)).judged(Some(MEBIBYTE)),
     Figure::new("read_bytes", Some("B"), |u| Some(u.io[0]? as f64)).count(),
@@ -66,14 +67,20 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
 }
 
 /// The figures that the system told. Those that are not judged are marked as information.
-pub(super) fn metrics(usage: &Usage) -> impl Iterator<Item = Metric> {
-    FIGURES.iter().filter_map(|figure| {
-        let mut metric = Metric::from_value(figure.name, (figure.read)(usage)?);
+///
+/// By the CPU clock, `wall_time` is the time that the run would have taken with a core to itself.
+pub(super) fn metrics(usage: &Usage, clock: Clock) -> impl Iterator<Item = Metric> {
+    let wall = usage.cpu.filter(|_| clock == Clock::Cpu).unwrap_or(usage.wall);
+    let usage = Usage { wall, ..*usage };
+    FIGURES.iter().filter_map(move |figure| {
+        let mut metric = Metric::from_value(figure.name, (figure.read)(&usage)?);
         metric.unit = figure.unit.map(String::from);
         (metric.better, metric.kind) = (Some(Better::Lower), figure.kind);
         (metric.info, metric.resolution) = (!figure.is_judged, figure.resolution);
         if figure.name == CPU_TIME {
             metric.resolution = Some(cpu_resolution().as_secs_f64().max(MILLISECOND));
+        } else if figure.name == WALL_TIME && clock == Clock::Cpu {
+            metric.resolution = Some(cpu_resolution().as_secs_f64());
         }
         Some(metric)
     })
@@ -90,7 +97,11 @@ mod tests {
         let resolution = |microseconds| {
             let usage =
                 Usage { cpu: Some(Duration::from_micros(microseconds)), ..Usage::default() };
-            metrics(&usage).find(|metric| metric.name == CPU_TIME).unwrap().resolution.unwrap()
+            metrics(&usage, Clock::Wall)
+                .find(|metric| metric.name == CPU_TIME)
+                .unwrap()
+                .resolution
+                .unwrap()
         };
         assert_eq!(resolution(20_000), resolution(20_001));
         assert!(resolution(20_000) >= MILLISECOND);

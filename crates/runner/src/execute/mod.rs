@@ -1,137 +1,135 @@
-//! Measures workloads with real processes.
+//! Measures the pairs that the schedule asks for, with real processes.
 
 pub(crate) mod builtin;
-mod harness;
+mod method;
+mod output;
+mod pair;
+mod prepare;
 mod reference;
 mod run;
 mod server;
+mod setup;
+mod sides;
+mod together;
 mod valgrind;
 mod watcher;
 
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use iron_envelope::{Benchmark, Caveat, CaveatKind};
-use iron_host::GpuMeter;
+use iron_envelope::{CaseId, Caveat, Method};
+use iron_host::{GpuMeter, Target};
+use iron_schedule::{BySide, MeasurePair, Pair, PairRequest};
 pub(crate) use run::Fault;
-use run::{Run, Tools};
-use sha2::{Digest, Sha256};
-pub(crate) use watcher::{Watcher, programs};
+use run::Tools;
+pub(crate) use setup::{Setup, Tree};
+use tempfile::TempDir;
+use watcher::Watcher;
+pub(crate) use watcher::programs;
 
+use crate::activity::Cores;
+use crate::driver::Findings;
 use crate::process::Launcher;
-use crate::site::{Place, Site};
-use crate::{Config, Error, Measure, Plan, Side, Task};
+use crate::{Config, Error, Plan};
 
-/// A longer answer is saved as its start and its hash.
-const LONGEST_CHECK: usize = 400;
-
-const RIVAL_SERVER: &str = "`ready` succeeded before `serve` was started, so another server may have \
-                            answered; stop it, or make `ready` wait for this one";
+/// Linking layouts is building, so it is outside the budget. Beyond the fewest layouts that are
+/// needed, it may still add only this share of the budget, and never more than the time below.
+const LINKING_SHARE: f64 = 0.25;
+const LONGEST_LINKING: Duration = Duration::from_secs(30);
 
 pub(crate) struct Executor<'a> {
-    config: &'a Config,
-    sites: &'a [Site; 2],
-    plan: &'a Plan,
-    /// For each workload.
-    setups: Vec<Setup>,
-    tools: Tools<'a>,
-    pub watcher: Watcher,
+    /// By the label of the workload.
+    setups: HashMap<Arc<str>, Setup<'a>>,
+    machine: Machine<'a>,
 }
 
-/// How one workload is run.
-pub(crate) struct Setup {
-    pub places: [Place; 2],
-    /// The base's own `iron.toml` does not have it, so the base need not be able to run it.
-    pub is_new: bool,
-    /// Only some of its rows are wanted.
-    pub is_filtered: bool,
-    /// Why a side cannot run it at all.
-    pub faults: [Option<Fault>; 2],
-    /// Tells its rows from another harness's.
-    pub variant: Option<String>,
-    /// How many runs warm up each new server.
-    pub server_warmup: usize,
-    /// For each side, how many runs it has had.
-    pub runs: [usize; 2],
+/// What all workloads share.
+struct Machine<'a> {
+    plan: &'a Plan,
+    /// Sides that take turns both use the first set.
+    tools: [Tools; 2],
+    cores: Option<Cores>,
+    is_gpu: bool,
+    watcher: Watcher,
+    /// How long each harness may spend on linking more layouts.
+    link_allowance: Duration,
+    /// How long linking has taken so far.
+    linking: Duration,
+    /// What holds for the whole suite.
+    caveats: Vec<Caveat>,
+}
+
+pub(crate) fn temporary_folder() -> Result<TempDir, Error> {
+    tempfile::Builder::new()
+        .prefix("iron-")
+        .tempdir()
+        .map_err(Error::system("make a temporary folder"))
 }
 
 impl<'a> Executor<'a> {
     pub(crate) fn new(
-        config: &'a Config,
-        sites: &'a [Site; 2],
-        launcher: &'a mut Launcher,
-        setups: Vec<Setup>,
+        config: &Config,
         plan: &'a Plan,
+        setups: Vec<Setup<'a>>,
+        budget: Option<Duration>,
     ) -> Result<Self, Error> {
+        let is_gpu = config.target() == Target::Gpu;
         // Apple's chips are GPUs too, but have no meter.
-        let is_metered = config.target() == iron_host::Target::Gpu;
-        let tools = Tools {
-            launcher,
-            server_launcher: None,
-            rival_server: false,
-            gpu: is_metered.then(GpuMeter::open).and_then(Result::ok),
-            scratch: tempfile::Builder::new()
-                .prefix("iron-")
-                .tempdir()
-                .map_err(Error::system("make a temporary folder"))?,
-            instructions: HashMap::new(),
+        let meter = is_gpu.then(GpuMeter::open).and_then(Result::ok);
+        let harnesses = setups.iter().filter(|setup| setup.workload().harness().is_some()).count();
+        let linking =
+            budget.map_or(LONGEST_LINKING, |all| all.mul_f64(LINKING_SHARE).min(LONGEST_LINKING));
+        let machine = Machine {
+            plan,
+            tools: [Tools::new(meter)?, Tools::new(None)?],
+            cores: Cores::find(),
+            is_gpu,
+            watcher: Watcher::start(config.target()),
+            link_allowance: linking / harnesses.max(1) as u32,
+            linking: Duration::ZERO,
+            caveats: Vec::new(),
         };
-        Ok(Self { config, sites, plan, setups, tools, watcher: Watcher::start(config.target()) })
+        let setups = setups.into_iter().map(|setup| (Arc::clone(&setup.workload().label), setup));
+        Ok(Self { setups: setups.collect(), machine })
+    }
+
+    pub(crate) fn finish(self) -> Findings {
+        Findings { of_suite: self.machine.caveats, by_workload: self.machine.watcher.finish() }
     }
 }
 
-impl Measure for Executor<'_> {
-    fn measure(&mut self, side: Side, task: &Task<'_>) -> Vec<Benchmark> {
-        let (workload, setup) =
-            (&self.config.workloads[task.workload], &mut self.setups[task.workload]);
-        let run = Run {
-            workload,
-            site: &self.sites[side as usize],
-            place: &setup.places[side as usize],
-            side,
-            task,
-            plan: self.plan,
-            server_warmup: setup.server_warmup,
-            is_first: setup.runs[side as usize] == 0,
-        };
-        if run.is_first {
-            self.watcher.expect(task.workload, run.programs());
+impl MeasurePair for Executor<'_> {
+    fn measure(&mut self, request: &PairRequest<'_>) -> Pair {
+        match self.setups.get_mut(&request.cases[0].id.bench) {
+            Some(setup) => self.machine.measure(setup, request),
+            None => Pair::default(),
         }
-        let reference_goes_first = setup.runs[side as usize] % 2 == 1;
-        let mut results = match &setup.faults[side as usize] {
-            Some(fault) => run.failed(fault),
-            None => run.with_reference(reference_goes_first, &mut self.tools),
-        };
-        setup.runs[side as usize] += usize::from(!task.is_warmup);
-        self.watcher.after_run(task.workload);
+    }
 
-        if side == Side::Baseline && setup.is_new {
-            results.retain(|result| result.failure().is_none());
+    fn method(&self, case: &CaseId) -> Option<Method> {
+        let setup = self.setups.get(&case.bench)?;
+        let (way, mut method) = (setup.ways.get(case)?, Method::default());
+        (method.clock, method.mode) = (way.clock, way.mode);
+        if let Some(layouts) = &setup.layouts {
+            (method.layout, method.layouts) = (layouts.layout(), layouts.count().min(way.pairs));
         }
-        if setup.is_filtered {
-            let is_wanted = |r: &Benchmark| self.plan.filter.finds(&[&r.label(), &r.name]);
-            results.retain(|result| {
-                is_wanted(result) || result.name == workload.bench.name && result.has_failed()
-            });
-        }
-        let rival = std::mem::take(&mut self.tools.rival_server)
-            .then(|| Caveat::new(CaveatKind::RivalProcess, RIVAL_SERVER));
-        for result in &mut results {
-            result.caveats.extend(rival.clone());
-            if result.variant.is_none() && result.name != workload.bench.name {
-                result.variant = setup.variant.clone();
-            }
-            result.checks.values_mut().for_each(shorten);
-            for metric in &mut result.metrics {
-                metric.tolerance = metric.tolerance.or(workload.tolerance.filter(|_| !metric.info));
-            }
-        }
-        results
+        Some(method)
+    }
+
+    fn now(&self) -> Instant {
+        self.machine.now()
     }
 }
 
-fn shorten(answer: &mut String) {
-    if answer.len() > LONGEST_CHECK {
-        let start = &answer[..answer.floor_char_boundary(LONGEST_CHECK / 4)];
-        *answer = format!("{start}… sha256:{:x}", Sha256::digest(&*answer));
+impl Machine<'_> {
+    /// A clock that stands still while layouts are linked.
+    fn now(&self) -> Instant {
+        Instant::now() - self.linking
+    }
+
+    fn launchers(&mut self) -> BySide<&mut Launcher> {
+        let [baseline, candidate] = self.tools.each_mut().map(|tools| &mut tools.launcher);
+        BySide { baseline, candidate }
     }
 }

@@ -20,16 +20,15 @@ const LONGEST_QUOTE: usize = 120;
 
 impl Run<'_> {
     /// Runs the benchmark, and its reference if it has one.
-    pub(super) fn with_reference(&self, goes_first: bool, tools: &mut Tools<'_>) -> Vec<Benchmark> {
-        let command = self.workload.command(self.side);
-        let Some(other) = &self.workload.bench.reference else {
-            return self.once(command, tools).map_or_else(|f| self.failed(&f), |own| own.results);
-        };
+    pub(super) fn with_reference(
+        &self,
+        goes_first: bool,
+        tools: &mut Tools,
+    ) -> Result<Answer, Fault> {
+        let command = &self.workload.command;
+        let Some(other) = &self.workload.bench.reference else { return self.once(command, tools) };
         let early = goes_first.then(|| self.once(other, tools));
-        let mut own = match self.once(command, tools) {
-            Ok(own) => own,
-            Err(fault) => return self.failed(&fault),
-        };
+        let mut own = self.once(command, tools)?;
         match early.unwrap_or_else(|| self.once(other, tools)) {
             Ok(reference) => self.set_beside(&mut own, &reference),
             Err(fault) => {
@@ -38,7 +37,7 @@ impl Run<'_> {
                 own.results.iter_mut().for_each(|result| fault.mark(result));
             }
         }
-        own.results
+        Ok(own)
     }
 
     fn set_beside(&self, own: &mut Answer, reference: &Answer) {

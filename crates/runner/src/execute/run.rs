@@ -2,50 +2,84 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use iron_envelope::{Benchmark, Caveat, CaveatKind, Failure, Metric};
+use iron_envelope::{Benchmark, Caveat, CaveatKind, Clock, Failure, Metric};
 use iron_host::{GpuMeter, GpuReading};
 use iron_ingest::Leftovers;
 use tempfile::TempDir;
 
 use super::builtin::{self, INSTRUCTIONS};
-use super::harness::Destination;
+use super::output::Destination;
+use super::together::Rendezvous;
+use crate::activity::{self, Window};
 use crate::config::file::Cache;
 use crate::extract::Output;
+use crate::harness::{Harness, Order, Program, WINDOWS_VARIABLE};
 use crate::process::{Launch, Launcher, Outcome};
 use crate::site::{Place, Site};
 use crate::workload::Workload;
-use crate::{Plan, Side, Task, command};
+use crate::{Error, Plan, command};
 
 /// After an interrupt, `cleanup` still runs, but for no longer than this.
 const LAST_CLEANUP: Duration = Duration::from_secs(10);
 
-/// What lasts from one run to the next.
-pub(super) struct Tools<'a> {
-    pub launcher: &'a mut Launcher,
+/// What lasts from one run to the next. Two runs at once have a set each.
+pub(super) struct Tools {
+    pub launcher: Launcher,
     pub server_launcher: Option<Launcher>,
     /// In this run, `ready` succeeded before the server was started.
     pub rival_server: bool,
     pub gpu: Option<GpuMeter>,
     pub scratch: TempDir,
-    /// valgrind's count for each workload, side and command.
-    pub instructions: HashMap<(usize, Side, String), Metric>,
+    /// valgrind's count for each workload, tree and command.
+    pub instructions: HashMap<(Arc<str>, PathBuf, String), Metric>,
 }
 
+impl Tools {
+    pub(super) fn new(gpu: Option<GpuMeter>) -> Result<Self, Error> {
+        Ok(Self {
+            launcher: Launcher::start().map_err(Error::system("start a process"))?,
+            server_launcher: None,
+            rival_server: false,
+            gpu,
+            scratch: super::temporary_folder()?,
+            instructions: HashMap::new(),
+        })
+    }
+}
+
+/// One run of one tree. It does not know which side of a comparison that tree is.
 pub(super) struct Run<'a> {
     pub workload: &'a Workload,
     pub site: &'a Site,
     pub place: &'a Place,
-    pub side: Side,
-    pub task: &'a Task<'a>,
     pub plan: &'a Plan,
+    /// The listed cases that it covers. There are none where the benchmark runs as a whole.
+    pub cases: &'a [&'a str],
+    pub clock: Clock,
+    pub harness: Option<HarnessRun<'a>>,
+    /// Its tree is of an older commit, which need not have every row and check.
+    pub is_older: bool,
     pub server_warmup: usize,
     pub is_first: bool,
+    /// Present where the other side runs at the same time.
+    pub rendezvous: Option<Rendezvous>,
+}
+
+pub(super) struct HarnessRun<'a> {
+    pub harness: &'static dyn Harness,
+    pub program: &'a Program,
+    /// The same program in another layout.
+    pub file: Option<&'a Path>,
+    pub order: Order<'a>,
 }
 
 /// Why a run gave no figures.
+#[derive(Debug, Clone)]
 pub(crate) struct Fault {
     pub failure: Failure,
     pub reason: String,
@@ -74,13 +108,17 @@ impl Fault {
 pub(super) struct Answer {
     pub results: Vec<Benchmark>,
     pub outcome: Outcome,
+    /// From its start to its end, by the monotonic clock.
+    pub span: Range<Duration>,
+    /// When its harness was timing, if that says.
+    pub windows: Vec<Window>,
 }
 
 impl Run<'_> {
     pub(super) fn failed(&self, fault: &Fault) -> Vec<Benchmark> {
         let mut result = self.workload.result();
-        if let [only] = self.task.parts[..] {
-            result.name = only.to_owned();
+        if let [only] = self.cases {
+            result.name = (*only).to_owned();
         }
         fault.mark(&mut result);
         vec![result]
@@ -92,9 +130,7 @@ impl Run<'_> {
         output: Option<&Destination>,
     ) -> Result<Launch<'_>, Fault> {
         let value = |name: &str| match name {
-            "filter" if !self.task.parts.is_empty() => {
-                Some(command::any_of(self.task.parts.iter().copied()))
-            }
+            "filter" if !self.cases.is_empty() => Some(command::any_of(self.cases.iter().copied())),
             "output" => output?.path().map(|path| path.to_string_lossy().into_owned()),
             _ => self.workload.params.get(name).cloned(),
         };
@@ -105,12 +141,30 @@ impl Run<'_> {
         Ok(launch)
     }
 
+    /// What is timed, and where that puts its results.
+    fn timed_launch(
+        &self,
+        command: &str,
+        scratch: &Path,
+    ) -> Result<(Launch<'_>, Destination), Fault> {
+        let Some(HarnessRun { harness, program, file, order }) = &self.harness else {
+            let destination = Destination::new(self, command, scratch);
+            return Ok((self.launch(command, Some(&destination))?, destination));
+        };
+        let invocation = harness.invoke(program, order);
+        let mut words = [&program.words[..], &invocation.args].concat();
+        file.inspect(|file| words[0] = file.to_string_lossy().into_owned());
+        let mut launch = self.place.launch(words, Some(self.workload.timeout));
+        launch.extra_env = [&program.env[..], &invocation.env].concat();
+        launch.extra_env.push((WINDOWS_VARIABLE, windows_file(scratch).into()));
+        _ = std::fs::remove_file(windows_file(scratch));
+        Ok((launch, Destination::of_harness(invocation.output)))
+    }
+
     /// The files of the command's program, and of the script that it may be given.
     pub(super) fn programs(&self) -> Vec<PathBuf> {
-        let Ok(launch) = self.launch(self.workload.command(self.side), None) else {
-            return Vec::new();
-        };
-        super::watcher::programs(launch)
+        let launch = self.launch(&self.workload.command, None);
+        launch.map(super::watcher::programs).unwrap_or_default()
     }
 
     /// Runs one of the benchmark's commands that is not timed.
@@ -131,17 +185,17 @@ impl Run<'_> {
     /// Does `work` between `prepare` and `cleanup`, with the server up.
     pub(super) fn staged<T>(
         &self,
-        tools: &mut Tools<'_>,
-        work: impl FnOnce(&mut Tools<'_>) -> Result<T, Fault>,
+        tools: &mut Tools,
+        work: impl FnOnce(&mut Tools) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let bench = &self.workload.bench;
-        let prepared = self.step("prepare", bench.prepare.as_deref(), tools.launcher);
+        let prepared = self.step("prepare", bench.prepare.as_deref(), &mut tools.launcher);
         let done = prepared.and_then(|()| self.with_server(tools, work));
-        let cleaned = self.step("cleanup", bench.cleanup.as_deref(), tools.launcher);
+        let cleaned = self.step("cleanup", bench.cleanup.as_deref(), &mut tools.launcher);
         done.and_then(|done| cleaned.map(|()| done))
     }
 
-    pub(super) fn once(&self, command: &str, tools: &mut Tools<'_>) -> Result<Answer, Fault> {
+    pub(super) fn once(&self, command: &str, tools: &mut Tools) -> Result<Answer, Fault> {
         let instructions = self.count_instructions(command, tools)?;
         let mut answer = self.staged(tools, |tools| {
             for _ in 0..self.server_warmup {
@@ -160,28 +214,39 @@ impl Run<'_> {
         &self,
         command: &str,
         instructions: Option<Metric>,
-        tools: &mut Tools<'_>,
+        tools: &mut Tools,
     ) -> Result<Answer, Fault> {
         let Workload { bench, extractor, reader, .. } = self.workload;
-        let destination = Destination::new(self, command, tools.scratch.path());
-        let mut launch = self.launch(command, Some(&destination))?;
+        let (mut launch, destination) = self.timed_launch(command, tools.scratch.path())?;
         let is_searched = !extractor.is_empty();
         let is_read = reader.is_some() && destination.path().is_none();
         launch.keeps = [is_searched || is_read || bench.reference.is_some(), is_searched];
-        let checked = extractor.checked_files().map(|path| (path, self.place.folder.join(path)));
-        let checked: Vec<_> =
-            checked.map(|(name, path)| (name, Leftovers::scan(&path), path)).collect();
+        let scan = |name: &str| {
+            let name = self.workload.fill(name);
+            let path = self.place.folder.join(&name);
+            (name, Leftovers::scan(&path), path)
+        };
+        let checked: Vec<_> = extractor.checked_files().map(scan).collect();
         self.set_cache()
             .map_err(|cause| Fault::new(Failure::Start, format!("`cache`: {cause}")))?;
 
         tools.gpu.iter_mut().for_each(GpuMeter::begin);
+        self.rendezvous.iter().for_each(Rendezvous::meet);
+        let began = activity::now();
         let outcome = tools.launcher.run(&launch, &|| self.plan.is_stopped());
+        let span = began..activity::now();
+        self.rendezvous.iter().for_each(Rendezvous::meet);
         let gpu = tools.gpu.as_mut().map(GpuMeter::end).unwrap_or_default();
 
         let mut results = match reader {
             Some(reader) => self.harness_rows(reader, &destination, &outcome)?,
             None => Fault::of(&outcome, "the command").map(|()| Vec::new())?,
         };
+        let mut windows = Vec::new();
+        if let Some(HarnessRun { harness, program, order, .. }) = &self.harness {
+            harness.correct(program, order, &mut results);
+            windows = activity::read_windows(&windows_file(tools.scratch.path()));
+        }
         let file = destination.searched_file().filter(|_| is_searched).transpose()?;
         let output = Output::new(outcome.stdout.bytes(), outcome.stderr.bytes(), file.as_deref());
         let mut own = self.own_result(&outcome, &output, gpu, instructions);
@@ -201,7 +266,7 @@ impl Run<'_> {
                 .iter_mut()
                 .for_each(|r| r.caveats.push(Caveat::new(CaveatKind::Incomplete, message)));
         }
-        Ok(Answer { results, outcome })
+        Ok(Answer { results, outcome, span, windows })
     }
 
     /// The figures of the process itself. A harness has those only that are asked for.
@@ -214,7 +279,7 @@ impl Run<'_> {
     ) -> Benchmark {
         let Workload { bench, extractor, reader, .. } = self.workload;
         let mut result = self.workload.result();
-        result.metrics = builtin::metrics(&outcome.usage).chain(gpu.metrics).collect();
+        result.metrics = builtin::metrics(&outcome.usage, self.clock).chain(gpu.metrics).collect();
         result.caveats = gpu.caveats;
         let is_gpu = |name: &str| builtin::GPU_FIGURES.contains(&name);
         for metric in &mut result.metrics {
@@ -235,7 +300,7 @@ impl Run<'_> {
             }
         }
         extractor.add_metrics(output, &mut result);
-        extractor.add_checks(output, &self.place.folder, self.side == Side::Baseline, &mut result);
+        extractor.add_checks(output, &self.place.folder, self.is_older, &mut result);
         if reader.is_some() {
             result
                 .metrics
@@ -251,8 +316,12 @@ impl Run<'_> {
         bench.cache_files.iter().try_for_each(|name| {
             // The reason is saved, so it must not hold the user's home.
             let own = format!("{}/", self.place.folder.display());
-            let path = self.place.folder.join(self.workload.path(name));
+            let path = self.place.folder.join(self.workload.fill(name));
             set(&path).map_err(|cause| io::Error::other(cause.to_string().replace(&own, "")))
         })
     }
+}
+
+fn windows_file(scratch: &Path) -> PathBuf {
+    scratch.join("windows.json")
 }

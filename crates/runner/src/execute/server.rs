@@ -18,8 +18,8 @@ impl Run<'_> {
     /// runs against one process would not be independent.
     pub(super) fn with_server<T>(
         &self,
-        tools: &mut Tools<'_>,
-        work: impl FnOnce(&mut Tools<'_>) -> Result<T, Fault>,
+        tools: &mut Tools,
+        work: impl FnOnce(&mut Tools) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let Some(serve) = &self.workload.bench.serve else { return work(tools) };
         let mut launch = self.launch(serve, None)?;
@@ -29,7 +29,7 @@ impl Run<'_> {
                 Fault::new(Failure::Start, format!("`serve` could not be started: {cause}"))
             })?;
         let ready = self.workload.bench.ready.as_deref();
-        let has_rival = self.is_first && self.step("ready", ready, tools.launcher).is_ok();
+        let has_rival = self.is_first && self.step("ready", ready, &mut tools.launcher).is_ok();
         tools.rival_server |= has_rival;
         let is_done = AtomicBool::new(false);
         let (done, server) = thread::scope(|scope| {
@@ -44,7 +44,7 @@ impl Run<'_> {
                 thread::sleep(READY_INTERVAL);
             }
             let done = self
-                .wait_until_ready(tools.launcher, || server.is_finished())
+                .wait_until_ready(&mut tools.launcher, || server.is_finished())
                 .and_then(|()| work(tools));
             is_done.store(true, Ordering::Relaxed);
             (done, server.join().expect("running a program does not panic"))

@@ -5,7 +5,7 @@ use std::fs;
 use iron_envelope::{Better, Failure, Kind, Metric};
 
 use super::builtin::INSTRUCTIONS;
-use super::harness::Destination;
+use super::output::Destination;
 use super::run::{Fault, Run, Tools};
 
 /// About how many times slower a program runs under valgrind.
@@ -15,12 +15,12 @@ impl Run<'_> {
     pub(super) fn count_instructions(
         &self,
         command: &str,
-        tools: &mut Tools<'_>,
+        tools: &mut Tools,
     ) -> Result<Option<Metric>, Fault> {
         if !self.workload.bench.valgrind {
             return Ok(None);
         }
-        let key = (self.task.workload, self.side, command.to_owned());
+        let key = (self.workload.label.clone(), self.site.root.clone(), command.to_owned());
         if !tools.instructions.contains_key(&key) {
             let count = self.staged(tools, |tools| self.under_valgrind(command, tools))?;
             let metric = Metric::from_value(INSTRUCTIONS, count as f64);
@@ -31,7 +31,7 @@ impl Run<'_> {
         Ok(tools.instructions.get(&key).cloned())
     }
 
-    fn under_valgrind(&self, command: &str, tools: &mut Tools<'_>) -> Result<u64, Fault> {
+    fn under_valgrind(&self, command: &str, tools: &mut Tools) -> Result<u64, Fault> {
         let unread = || Fault::new(Failure::NoResult, "valgrind left no count of instructions");
         let folder = tempfile::tempdir_in(tools.scratch.path()).map_err(|_| unread())?;
         let destination = Destination::new(self, command, tools.scratch.path());

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use iron_envelope::Caveat;
@@ -15,11 +16,11 @@ const LAP: Duration = Duration::from_secs(1);
 pub(crate) struct Watcher {
     watch: Watch,
     lap_began: Instant,
-    programs: BTreeMap<usize, Vec<PathBuf>>,
+    programs: BTreeMap<Arc<str>, Vec<PathBuf>>,
     /// The workloads that ran in this lap.
-    running: BTreeSet<usize>,
+    running: BTreeSet<Arc<str>>,
     /// For each workload, the first finding of each kind.
-    findings: BTreeMap<usize, Vec<Caveat>>,
+    findings: BTreeMap<Arc<str>, Vec<Caveat>>,
 }
 
 impl Watcher {
@@ -34,15 +35,15 @@ impl Watcher {
     }
 
     /// Another copy of one of these programs would be the workload's rival.
-    pub(super) fn expect(&mut self, workload: usize, programs: Vec<PathBuf>) {
-        let known = self.programs.entry(workload).or_default();
+    pub(super) fn expect(&mut self, workload: &Arc<str>, programs: Vec<PathBuf>) {
+        let known = self.programs.entry(Arc::clone(workload)).or_default();
         known.extend(programs);
         known.sort_unstable();
         known.dedup();
     }
 
-    pub(super) fn after_run(&mut self, workload: usize) {
-        self.running.insert(workload);
+    pub(super) fn after_run(&mut self, workload: &Arc<str>) {
+        self.running.insert(Arc::clone(workload));
         if self.lap_began.elapsed() > LAP {
             self.lap();
         }
@@ -53,8 +54,8 @@ impl Watcher {
         let programs = running.iter().filter_map(|workload| self.programs.get(workload));
         let programs: Vec<PathBuf> = programs.flatten().cloned().collect();
         for caveat in self.watch.lap(&programs) {
-            for &workload in &running {
-                let known = self.findings.entry(workload).or_default();
+            for workload in &running {
+                let known = self.findings.entry(Arc::clone(workload)).or_default();
                 if !known.iter().any(|other| other.kind == caveat.kind) {
                     known.push(caveat.clone());
                 }
@@ -63,7 +64,7 @@ impl Watcher {
         self.lap_began = Instant::now();
     }
 
-    pub(crate) fn finish(mut self) -> BTreeMap<usize, Vec<Caveat>> {
+    pub(crate) fn finish(mut self) -> BTreeMap<Arc<str>, Vec<Caveat>> {
         self.lap();
         self.findings
     }

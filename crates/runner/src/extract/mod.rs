@@ -53,9 +53,7 @@ impl Extractor {
             let answer = match (Search::new(&rule.regex, &rule.pointer), rule.sha256.as_deref()) {
                 (Some(search), None) => search.map(Answer::Found),
                 (None, Some("stdout")) => Ok(Answer::DigestOfStdout),
-                (None, Some(path)) => {
-                    Ok(Answer::DigestOfFile(command::fill_text(path, |n| params.get(n).cloned())))
-                }
+                (None, Some(path)) => Ok(Answer::DigestOfFile(path.to_owned())),
                 _ => Err("give one of `regex`, `pointer` and `sha256`".into()),
             };
             Ok((name.clone(), answer.map_err(|cause| format!("check {name}: {cause}"))?))
@@ -83,6 +81,13 @@ impl Extractor {
         self.checks.iter().filter_map(|(_, answer)| match answer {
             Answer::DigestOfFile(path) => Some(path.as_str()),
             _ => None,
+        })
+    }
+
+    /// Whether a figure that is judged may come from a clock that the command reads by itself.
+    pub(crate) fn reads_timings(&self) -> bool {
+        self.metrics.iter().any(|(_, source, rule)| {
+            matches!(source, Source::Found(_)) && !rule.info && rule.kind != Some(Kind::Count)
         })
     }
 
@@ -126,8 +131,11 @@ impl Extractor {
             let found = match answer {
                 Answer::Found(search) => search.find(output).map(|matches| matches.join("\n")),
                 Answer::DigestOfStdout => Ok(format!("{:x}", Sha256::digest(output.stdout))),
-                Answer::DigestOfFile(path) => digest_of_file(&folder.join(path))
-                    .map_err(|cause| format!("cannot read {path}: {cause}")),
+                Answer::DigestOfFile(path) => {
+                    let path = command::fill_text(path, |name| result.params.get(name).cloned());
+                    digest_of_file(&folder.join(&path))
+                        .map_err(|cause| format!("cannot read {path}: {cause}"))
+                }
             };
             match found {
                 Ok(value) => _ = result.checks.insert(name.clone(), value),

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use iron_envelope::write_atomically;
 
-use super::slashed;
 use crate::error::{Error, Result};
 use crate::ui;
 
@@ -91,4 +90,9 @@ fn literal(text: &str) -> Result<String> {
             .hint("use a name without ${{"));
     }
     Ok(serde_json::to_string(text)?)
+}
+
+/// A relative path as a workflow has it on every system.
+fn slashed(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }

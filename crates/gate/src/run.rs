@@ -1,0 +1,123 @@
+//! The one conductor: from a request to its outcome.
+
+use std::borrow::Cow;
+
+use iron_envelope::Envelope;
+use iron_ingest::Reader;
+use iron_runner::{Event, Focus, Progress};
+use iron_verdict::{Options, compare};
+
+use crate::project::WORKING_TREE;
+use crate::{Error, Outcome, Project, Request, Source};
+
+/// Compares the two sides of a request, measuring those that are code, and decides.
+pub fn run(request: &Request<'_>, progress: &mut Progress<'_>) -> Result<Outcome, Error> {
+    let Request { settings, policy, .. } = request;
+    let open = || {
+        let config =
+            request.config.ok_or(Error::Request("a side that is code needs a `config`"))?;
+        match request.candidate {
+            Source::WorkingTree => Project::open(config, settings),
+            _ => Project::open_for_commits(config, settings),
+        }
+    };
+    match (results(request, request.baseline)?, results(request, request.candidate)?) {
+        (Some(old), Some(new)) => Ok(compare_results(request, old, new, &settings.options, None)),
+        (Some(old), None) if matches!(request.candidate, Source::WorkingTree) => {
+            let capture = capture(&mut open()?, progress)?;
+            // The filter chose what was run, and the file's other rows are not missing.
+            let mut options = settings.options.clone();
+            if options.filter.is_empty() {
+                options.filter = settings.plan.filter.clone();
+            }
+            let new = Named { name: WORKING_TREE.into(), envelope: Cow::Borrowed(&capture) };
+            Ok(compare_results(request, old, new, &options, Some(&capture)))
+        }
+        (None, None) => match (request.baseline, request.candidate) {
+            (Source::Baseline, Source::WorkingTree) => {
+                against_baseline(&mut open()?, request, progress)
+            }
+            (Source::WorkingTree, Source::WorkingTree) => {
+                crate::commands::in_place(request, progress)
+            }
+            (baseline, candidate) => {
+                let mut project = open()?;
+                let (old, new) = (project.name_commit(baseline)?, project.name_commit(candidate)?);
+                let old =
+                    old.ok_or(Error::Request("the working tree can only be the candidate"))?;
+                Ok(project
+                    .live(&old, new.as_ref(), &Focus::default(), progress)?
+                    .under(policy, None))
+            }
+        },
+        _ => Err(Error::Request(
+            "stored results can be compared only with others, or as the working tree's baseline",
+        )),
+    }
+}
+
+struct Named<'a> {
+    name: String,
+    envelope: Cow<'a, Envelope>,
+}
+
+/// None for a side that has to be found or measured in the project.
+fn results<'a>(request: &Request<'_>, source: Source<'a>) -> Result<Option<Named<'a>>, Error> {
+    Ok(match source {
+        Source::Results { name, envelope } => {
+            Some(Named { name: name.into(), envelope: Cow::Borrowed(envelope) })
+        }
+        Source::File(path) => {
+            let formats = request.config.map(|config| config.formats().clone()).unwrap_or_default();
+            let mut envelope = Reader::new(None, &formats)?.read_path(path)?;
+            request.config.inspect(|config| config.apply_tolerance(&mut envelope));
+            Some(Named { name: path.display().to_string(), envelope: Cow::Owned(envelope) })
+        }
+        _ => None,
+    })
+}
+
+fn compare_results(
+    request: &Request<'_>,
+    old: Named<'_>,
+    new: Named<'_>,
+    options: &Options,
+    capture: Option<&Envelope>,
+) -> Outcome {
+    let mut comparison = compare(&old.envelope, &new.envelope, options);
+    (comparison.baseline_path, comparison.candidate_path) = (old.name, new.name);
+    Outcome::of(comparison, &request.policy).under(&request.policy, capture)
+}
+
+fn capture(project: &mut Project<'_>, progress: &mut Progress<'_>) -> Result<Envelope, Error> {
+    let capture = project.capture(progress)?;
+    progress(Event::Captured(&capture));
+    Ok(capture)
+}
+
+fn against_baseline(
+    project: &mut Project<'_>,
+    Request { policy, settings, .. }: &Request<'_>,
+    progress: &mut Progress<'_>,
+) -> Result<Outcome, Error> {
+    let confirms = policy.strict && policy.confirm;
+    let stored = match project.baseline() {
+        Err(absent @ (Error::NoBaseline(_) | Error::NamelessChip))
+            if confirms && !policy.needs_baseline && project.is_in_git() =>
+        {
+            progress(Event::Preparing(&format!("{absent}, so every row is measured live")));
+            return Ok(project.against(None, progress)?.under(policy, None));
+        }
+        stored => stored?,
+    };
+    progress(Event::Preparing(&format!("the baseline is {}", stored.description)));
+    let capture = capture(project, progress)?;
+    let mut outcome = match confirms && !settings.plan.is_stopped() {
+        true => project.confirm(&stored, &capture, progress)?,
+        false => project.compare(&stored, &capture),
+    };
+    if policy.strict && !policy.confirm {
+        outcome.leave_unconfirmed("of --no-confirm");
+    }
+    Ok(outcome.under(policy, Some(&capture)))
+}

@@ -1,0 +1,44 @@
+//! Outside Linux, iron can neither pin a program nor watch its threads, so the sides take turns.
+
+use std::time::Duration;
+
+use super::Trace;
+use crate::process::Launcher;
+
+pub(crate) fn now() -> Duration {
+    Duration::ZERO
+}
+
+pub(crate) fn free_memory() -> Option<u64> {
+    None
+}
+
+pub(crate) enum Cores {}
+
+impl Cores {
+    pub(crate) fn find() -> Option<Self> {
+        None
+    }
+
+    pub(crate) fn any(&self) -> usize {
+        match *self {}
+    }
+
+    pub(crate) fn confine(&self, _: &Launcher, _: Option<usize>) {
+        match *self {}
+    }
+}
+
+pub(crate) struct Sampler;
+
+impl Sampler {
+    pub(crate) fn new(_: &Launcher) -> Self {
+        Self
+    }
+
+    pub(crate) fn sample(&mut self) {}
+
+    pub(crate) fn finish(self) -> Trace {
+        Trace::default()
+    }
+}

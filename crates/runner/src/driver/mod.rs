@@ -1,0 +1,120 @@
+//! Measures builds: one by itself, or two against each other.
+
+mod context;
+mod list;
+mod select;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use iron_envelope::{CaseId, Caveat, Envelope};
+use iron_schedule::{Suite, compare_in_pairs};
+use iron_verdict::Options;
+use tempfile::TempDir;
+
+use crate::execute::{self, Executor};
+use crate::process::Launcher;
+use crate::{Build, Config, Error, Live, Plan, Progress};
+
+/// Builds and measures the trees of one project with real processes, none of which outlives its run.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Driver<'a> {
+    pub(crate) config: &'a Config,
+    pub(crate) plan: &'a Plan,
+    pub(crate) launcher: Launcher,
+    /// Holds what harnesses need on both sides, such as a plugin.
+    pub(crate) kit: TempDir,
+    digests: HashMap<PathBuf, String>,
+}
+
+/// Which cases a live comparison is about.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+#[doc(hidden)]
+pub struct Focus {
+    /// These go first.
+    pub suspects: HashSet<CaseId>,
+    /// No others run, if it is given.
+    pub only: Option<HashSet<CaseId>>,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(config: &'a Config, plan: &'a Plan) -> Result<Self, Error> {
+        let launcher = Launcher::start().map_err(Error::system("start a process"))?;
+        Ok(Self {
+            config,
+            plan,
+            launcher,
+            kit: execute::temporary_folder()?,
+            digests: HashMap::new(),
+        })
+    }
+
+    /// Measures one build by itself, each benchmark in turn.
+    pub fn capture(
+        &mut self,
+        build: &Build,
+        progress: &mut Progress<'_>,
+    ) -> Result<Envelope, Error> {
+        let described = self.describe(build)?;
+        let (groups, setups) = self.select(&[], &[build], &Focus::default(), progress)?;
+        let budget = self.plan.whole_budget(self.config.file.budget.map(|time| time.0), false);
+        let mut executor = Executor::new(self.config, self.plan, setups, None)?;
+        let suite = Suite { groups, plan: self.plan, budget };
+        let measured = iron_schedule::capture(&mut executor, suite, progress);
+        let capture = assemble(described, measured, &executor.finish());
+        self.check_any(&[&capture]).map(|()| capture)
+    }
+
+    /// Measures two sides in pairs, until every row is settled. A side has several builds where
+    /// its benchmarks need several recipes, and the first one describes it.
+    pub fn live(
+        &mut self,
+        baseline: &[&Build],
+        candidate: &[&Build],
+        focus: &Focus,
+        options: &Options,
+        progress: &mut Progress<'_>,
+    ) -> Result<Live, Error> {
+        let (Some(old), Some(new)) = (baseline.first(), candidate.first()) else {
+            return Err(Error::NothingSelected);
+        };
+        let (old, new) = (self.describe(old)?, self.describe(new)?);
+        let (groups, setups) = self.select(baseline, candidate, focus, progress)?;
+        let budget = self.plan.whole_budget(self.config.file.budget.map(|time| time.0), true);
+        let mut executor = Executor::new(self.config, self.plan, setups, budget)?;
+        let suite = Suite { groups, plan: self.plan, budget };
+        let mut live = compare_in_pairs(&mut executor, suite, options, progress);
+        let findings = executor.finish();
+        live.baseline = assemble(old, live.baseline, &findings);
+        live.candidate = assemble(new, live.candidate, &findings);
+        self.check_any(&[&live.baseline, &live.candidate]).map(|()| live)
+    }
+
+    fn check_any(&self, sides: &[&Envelope]) -> Result<(), Error> {
+        match sides.iter().all(|side| side.results.is_empty()) {
+            true if self.plan.is_stopped() => Err(Error::Interrupted),
+            true => Err(Error::NothingSelected),
+            false => Ok(()),
+        }
+    }
+}
+
+/// What was noticed while measuring.
+pub(crate) struct Findings {
+    pub of_suite: Vec<Caveat>,
+    pub by_workload: BTreeMap<Arc<str>, Vec<Caveat>>,
+}
+
+fn assemble(mut envelope: Envelope, measured: Envelope, findings: &Findings) -> Envelope {
+    (envelope.shard, envelope.partial) = (measured.shard, measured.partial);
+    envelope.caveats.extend(measured.caveats.into_iter().chain(findings.of_suite.iter().cloned()));
+    envelope.results = measured.results;
+    for result in &mut envelope.results {
+        let own = result.case.as_ref().and_then(|case| findings.by_workload.get(&case.bench));
+        result.caveats.extend(own.into_iter().flatten().cloned());
+    }
+    envelope
+}

@@ -1,0 +1,71 @@
+// Preloaded into a criterion program, this answers for the monotonic clock that criterion reads.
+//
+// IRON_CLOCK=cpu makes that the process's CPU time. IRON_CLOCK_SPEED=N makes it run N times as
+// fast, which shortens the times that a benchmark fixes in its source. At exit, the file that
+// IRON_WINDOWS names is told when the clock was first and last read, and how often.
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NANOS_PER_SECOND INT64_C(1000000000)
+
+static int (*real_clock_gettime)(clockid_t, struct timespec *);
+static clockid_t source = CLOCK_MONOTONIC;
+static int64_t speed = 1, monotonic_at_start, source_at_start;
+static _Atomic int64_t first_read, last_read, reads;
+static const char *windows_file;
+static pid_t owner;
+
+static int64_t read_nanos(clockid_t clock) {
+    struct timespec time;
+    real_clock_gettime(clock, &time);
+    return time.tv_sec * NANOS_PER_SECOND + time.tv_nsec;
+}
+
+// Another library's constructor may read the clock before this one has run.
+__attribute__((constructor)) static void start(void) {
+    if (real_clock_gettime) return;
+    *(void **)&real_clock_gettime = dlsym(RTLD_NEXT, "clock_gettime");
+    const char *clock = getenv("IRON_CLOCK"), *times = getenv("IRON_CLOCK_SPEED");
+    if (clock && !strcmp(clock, "cpu")) source = CLOCK_PROCESS_CPUTIME_ID;
+    if (times) speed = atoll(times);
+    windows_file = getenv("IRON_WINDOWS");
+    owner = getpid();
+    monotonic_at_start = read_nanos(CLOCK_MONOTONIC);
+    source_at_start = read_nanos(source);
+    // Programs that the benchmark starts keep the true clock.
+    unsetenv("IRON_CLOCK");
+    unsetenv("IRON_CLOCK_SPEED");
+    unsetenv("IRON_WINDOWS");
+}
+
+int clock_gettime(clockid_t clock, struct timespec *time) {
+    start();
+    if (clock != CLOCK_MONOTONIC) return real_clock_gettime(clock, time);
+    int64_t now = read_nanos(CLOCK_MONOTONIC);
+    // A count that loses a step between threads is close enough, and much cheaper than an exact one.
+    int64_t count = atomic_load_explicit(&reads, memory_order_relaxed);
+    if (count == 0) first_read = now;
+    atomic_store_explicit(&reads, count + 1, memory_order_relaxed);
+    atomic_store_explicit(&last_read, now, memory_order_relaxed);
+    int64_t passed = (source == CLOCK_MONOTONIC ? now : read_nanos(source)) - source_at_start;
+    int64_t answer = monotonic_at_start + passed * speed;
+    time->tv_sec = answer / NANOS_PER_SECOND;
+    time->tv_nsec = answer % NANOS_PER_SECOND;
+    return 0;
+}
+
+__attribute__((destructor)) static void report(void) {
+    FILE *file = windows_file && getpid() == owner ? fopen(windows_file, "w") : NULL;
+    if (!file) return;
+    fprintf(file, "{\"pid\": %d, \"start\": %lld, \"end\": %lld, \"clock_reads\": %lld}\n", owner,
+            (long long)first_read, (long long)last_read, (long long)reads);
+    fclose(file);
+}

@@ -1,0 +1,257 @@
+//! The benchmarks of one Go package.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use iron_envelope::{Benchmark, Clock};
+use iron_ingest::Reader;
+use iron_verdict::Patterns;
+
+use super::search::{files, slashed};
+use super::{
+    BuildJob, FoundBench, Harness, Invocation, Lister, Order, Program, Purpose, SPAN, Size, Traits,
+    Trial, file_stem, text, write_support,
+};
+use crate::activity::Scope;
+use crate::execute::Fault;
+use crate::layout::{Link, Style};
+use crate::{Error, command};
+
+const PREFIX: &str = "Benchmark";
+const NO_TESTS: &str = "-test.run=^$";
+
+/// What is replaced in `testing/benchmark.go`. Of each list, one entry must be found: Go 1.23
+/// renamed the timer's clock.
+const TIMER_PATCHES: [&[(&str, &str)]; 4] = [
+    &[
+        ("b.start = time.Now()", "b.start = ironNow()"),
+        ("b.start = highPrecisionTimeNow()", "b.start = highPrecisionTime{now: ironNow()}"),
+    ],
+    &[
+        ("time.Since(b.start)", "ironSince(b.start)"),
+        ("highPrecisionTimeSince(b.start)", "ironSince(b.start.now)"),
+    ],
+    &[("\tb.duration = 0\n", "\tb.duration = 0; ironOpenWindow()\n")],
+    &[("\tb.previousN = n\n", "\tb.previousN = n; ironCloseWindow()\n")],
+];
+
+pub(super) struct Go;
+
+impl Harness for Go {
+    fn traits(&self) -> Traits {
+        Traits {
+            key: "go",
+            title: "Go",
+            scope: Scope::Process,
+            runs_batches: false,
+            pins_itself: false,
+            skips_in_silence: true,
+            is_compiled: true,
+        }
+    }
+
+    fn find(&self, root: &Path) -> Result<Vec<FoundBench>, Error> {
+        if !root.join("go.mod").exists() {
+            return Ok(Vec::new());
+        }
+        let is_other_module = |folder: &Path| {
+            folder.ancestors().any(|above| above != "" && root.join(above).join("go.mod").exists())
+        };
+        let packages: BTreeSet<String> = files(root, |name| name.ends_with("_test.go"))
+            .filter(|(_, text)| text.lines().any(|line| line.starts_with("func Benchmark")))
+            .filter_map(|(path, _)| path.parent().filter(|f| !is_other_module(f)).map(slashed))
+            .collect();
+        let table = |cwd: String| {
+            let name = if cwd.is_empty() { "go".to_owned() } else { cwd.clone() };
+            FoundBench { name, cwd, ..FoundBench::default() }
+        };
+        Ok(packages.into_iter().map(table).collect())
+    }
+
+    fn build(&self, job: &mut BuildJob<'_>) -> Result<Option<Program>, Error> {
+        let package = job.bench.target.as_deref().unwrap_or(".");
+        let form = if job.is_live { "live" } else { "test" };
+        let file = job.build_dir.join(format!("{}.{form}", file_stem(job.bench)));
+        let plain: Vec<String> = ["go", "test", "-c", "-vet=off"].map(String::from).into();
+        let plain = [&plain, job.build_args].concat();
+        let compile = |job: &mut BuildJob<'_>, words: &[String]| {
+            // A package with no tests gives no file, and an old one must not stand in for it.
+            _ = fs::remove_file(&file);
+            let output = text(&file);
+            job.untimed.require(words.iter().map(String::as_str).chain(["-o", &output, package]))
+        };
+        let timed = (job.is_live && cfg!(target_os = "linux")).then(|| with_cpu_clock(job, &plain));
+        let timed = timed.transpose()?.flatten().filter(|words| compile(job, words).is_ok());
+        if timed.is_none() {
+            compile(job, &plain)?;
+        }
+        let mut program = Program { has_cpu_clock: timed.is_some(), ..Program::at(&file) };
+        if job.wants_layouts {
+            program.links = links(job, &timed.unwrap_or(plain), package);
+        }
+        Ok(file.exists().then_some(program))
+    }
+
+    fn equip(&self, _: &mut Program, _: &mut BuildJob<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Only a run shows the benchmarks inside a function, so each runs for one iteration.
+    fn list(&self, lister: &mut Lister<'_>, filter: &Patterns) -> Result<Vec<String>, Fault> {
+        let mut functions = lister.lines(&["-test.list=^Benchmark"], &[])?;
+        functions.retain(|name| name.starts_with(PREFIX));
+        let is_named = |name: &String| filter.finds(&[name]);
+        let names_any = functions.iter().any(is_named);
+        let is_wanted = |name: &String| {
+            filter.is_empty()
+                || is_named(name)
+                || !names_any && filter.may_find_within(name, PREFIX)
+        };
+        let mut cases = Vec::new();
+        for function in functions {
+            let inner = is_wanted(&function).then(|| benchmarks_within(lister, &function));
+            cases.extend(inner.flatten().unwrap_or(vec![function]));
+        }
+        Ok(cases)
+    }
+
+    fn trial_size(&self, _: &Program) -> Option<Size> {
+        Some(Size { span: SPAN / 4, ..Size::PAIR })
+    }
+
+    /// One long sample: Go collects garbage before each, so short ones would hide what it costs.
+    fn size(&self, trial: &Trial<'_>) -> Size {
+        let startup = trial.window.map(|window| trial.outcome.usage.wall.saturating_sub(window));
+        let span = (SPAN * 3 / 2).max(startup.unwrap_or_default() / 2);
+        let iterations = trial.iteration("ns/op").map(|each| (span.as_secs_f64() / each) as u64);
+        let iterations = trial.size.iterations.or(iterations.map(|count| count.max(1)));
+        Size { span, iterations, ..Size::PAIR }
+    }
+
+    fn invoke(&self, _: &Program, order: &Order<'_>) -> Invocation {
+        let time = match order.size.iterations {
+            Some(count) => format!("{count}x"),
+            None => format!("{}us", order.size.span.as_micros()),
+        };
+        let args = vec![
+            NO_TESTS.to_owned(),
+            format!("-test.bench={}", pattern(order.cases[0])),
+            format!("-test.benchtime={time}"),
+            "-test.benchmem".to_owned(),
+        ];
+        let mut env = Vec::new();
+        if order.clock == Clock::Cpu {
+            env.push(("IRON_CLOCK", "cpu".into()));
+        }
+        // The collector's own threads must not make a benchmark look parallel.
+        if order.purpose == Purpose::Check {
+            env.extend([("GOGC", "off".into()), ("GOMEMLIMIT", "1GiB".into())]);
+        }
+        Invocation { args, env, output: None }
+    }
+
+    /// On one core Go adds no `-N` to a name, and the reader would then take `-16` off `size-16`.
+    fn correct(&self, _: &Program, order: &Order<'_>, rows: &mut [Benchmark]) {
+        if let [row] = rows
+            && order.cases[0].starts_with(&row.name)
+        {
+            row.name = order.cases[0].to_owned();
+        }
+    }
+}
+
+/// Go matches each part of a name by a pattern of its own.
+fn pattern(case: &str) -> String {
+    let parts = case.split('/').map(|part| command::any_of([part].into_iter()));
+    parts.collect::<Vec<_>>().join("/")
+}
+
+/// None where the function fails, so that it is run as a whole and reports its own failure.
+fn benchmarks_within(lister: &mut Lister<'_>, function: &str) -> Option<Vec<String>> {
+    let selection = format!("-test.bench={}", pattern(function));
+    let outcome = lister.run(&[NO_TESTS, &selection, "-test.benchtime=1x", "-test.cpu=2"], &[]);
+    outcome.failure().is_none().then_some(())?;
+    let reader = Reader::new(Some("go"), &Default::default()).ok()?;
+    let rows = reader.read_bytes(outcome.stdout.bytes(), function).ok()?.results;
+    Some(rows.into_iter().filter(|row| !row.unimplemented).map(|row| row.name).collect())
+}
+
+/// The build's words, with an overlay that gives the `testing` package a CPU clock. There are none
+/// where this release of Go has a timer that iron does not know.
+fn with_cpu_clock(job: &mut BuildJob<'_>, plain: &[String]) -> Result<Option<Vec<String>>, Error> {
+    let folders = job.untimed.require(["go", "env", "GOROOT", "GOMODCACHE"])?;
+    let folders = iron_ingest::plain::text(folders.stdout.bytes()).into_owned();
+    let Some((root, modules)) = folders.trim().split_once('\n') else { return Ok(None) };
+    let (mut root, mut words) = (PathBuf::from(root), plain.to_vec());
+    // Go refuses to overlay a toolchain that it downloaded, unless that is reached by another path.
+    #[cfg(unix)]
+    if root.starts_with(modules) {
+        let link = job.build_dir.join("goroot");
+        _ = fs::remove_file(&link);
+        std::os::unix::fs::symlink(&root, &link).map_err(Error::system("link to Go's folder"))?;
+        let (variable, go) = (format!("GOROOT={}", text(&link)), text(&link.join("bin/go")));
+        words.splice(..1, ["env".into(), "GOTOOLCHAIN=local".into(), variable, go]);
+        root = link;
+    }
+    let testing = root.join("src/testing");
+    let source = fs::read_to_string(testing.join("benchmark.go")).ok();
+    let Some(patched) = source.and_then(patch_timer) else { return Ok(None) };
+    let mut replaced = serde_json::Map::new();
+    for (name, contents) in [("benchmark.go", &*patched), ("iron.go", include_str!("go_clock.go"))]
+    {
+        // Go would take a file that ends in `.go` for a part of the user's module.
+        let file = job.build_dir.join(format!("{name}.overlay"));
+        write_support(&file, contents)?;
+        replaced.insert(text(&testing.join(name)), text(&file).into());
+    }
+    let overlay = job.build_dir.join("overlay.json");
+    write_support(&overlay, &serde_json::json!({ "Replace": replaced }).to_string())?;
+    words.push(format!("-overlay={}", text(&overlay)));
+    Ok(Some(words))
+}
+
+fn patch_timer(source: String) -> Option<String> {
+    TIMER_PATCHES.iter().try_fold(source, |source, patches| {
+        let (old, new) = patches.iter().find(|(old, _)| source.contains(old))?;
+        Some(source.replace(old, new))
+    })
+}
+
+/// Each is tried in turn, so an older linker refuses the flags of a newer one.
+fn links(job: &BuildJob<'_>, build: &[String], package: &str) -> Vec<Link> {
+    // A later `-ldflags` replaces an earlier one, so the user's must be repeated.
+    let variable = job.untimed.variable("GOFLAGS").unwrap_or_default().to_string_lossy();
+    let given = variable.split_whitespace().chain(build.iter().map(String::as_str));
+    let given: Vec<&str> = given.flat_map(|word| word.splitn(2, '=')).collect();
+    let own = given.windows(2).rfind(|pair| pair[0].trim_start_matches('-') == "ldflags");
+    let link = |style, flags: &str| {
+        let flags = format!("-ldflags={} -w {flags}", own.map_or("", |pair| pair[1]));
+        let last = [flags, "-o".into(), "{output}".into(), package.into()];
+        Link { style, words: [build, &last].concat(), folder: job.untimed.folder().to_owned() }
+    };
+    vec![
+        link(Style::GoAligned, "-funcalign=64 -randlayout={seed}"),
+        link(Style::GoUnaligned, "-randlayout={seed}"),
+        link(Style::GoShifted, "-linkmode=external '-extldflags=-T \"{script}\"'"),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_part_of_a_name_is_matched_exactly() {
+        assert_eq!(pattern("BenchmarkSort/n=1.5/a+b"), r"^(BenchmarkSort)$/^(n=1\.5)$/^(a\+b)$");
+    }
+
+    #[test]
+    fn a_timer_that_is_not_known_in_full_is_left_alone() {
+        let timer =
+            "b.start = time.Now()\ntime.Since(b.start)\n\tb.duration = 0\n\tb.previousN = n\n";
+        let patched = patch_timer(timer.into()).unwrap();
+        assert!(!patched.contains("time.") && patched.contains("ironCloseWindow"));
+        assert_eq!(patch_timer(timer.replace("time.Since", "elapsed")), None);
+    }
+}

@@ -1,0 +1,346 @@
+//! The harnesses that iron can find, build, list, size and time by itself.
+//!
+//! Each is one file. None of them knows of the schedule or of verdicts.
+
+mod criterion;
+mod go;
+mod google;
+mod pytest;
+mod search;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use iron_envelope::{Benchmark, Clock, unit};
+use iron_verdict::Patterns;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::Error;
+use crate::activity::Scope;
+use crate::config::file::Bench;
+use crate::execute::Fault;
+use crate::layout::Link;
+use crate::process::Outcome;
+use crate::untimed::Untimed;
+
+/// About how long one side of a pair is timed for. Many short pairs say more than a few long ones.
+const SPAN: Duration = Duration::from_millis(20);
+
+/// The same for a capture, which has only a few runs.
+const CAPTURE_SPAN: Duration = Duration::from_millis(50);
+
+/// The variable that names the file in which a harness notes when it was timing.
+pub(crate) const WINDOWS_VARIABLE: &str = "IRON_WINDOWS";
+
+/// A harness that iron builds, lists, sizes and times.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum HarnessName {
+    Criterion,
+    Go,
+    PytestBenchmark,
+    GoogleBenchmark,
+}
+
+impl HarnessName {
+    const ALL: [Self; 4] =
+        [Self::Criterion, Self::Go, Self::PytestBenchmark, Self::GoogleBenchmark];
+
+    pub(crate) fn harness(self) -> &'static dyn Harness {
+        match self {
+            Self::Criterion => &criterion::Criterion,
+            Self::Go => &go::Go,
+            Self::PytestBenchmark => &pytest::Pytest,
+            Self::GoogleBenchmark => &google::Google,
+        }
+    }
+}
+
+pub(crate) trait Harness: Sync {
+    fn traits(&self) -> Traits;
+
+    /// Its benchmarks in the project whose folder is `root`.
+    fn find(&self, root: &Path) -> Result<Vec<FoundBench>, Error>;
+
+    /// Builds the benchmarks. There is no program where this tree does not have them.
+    fn build(&self, job: &mut BuildJob<'_>) -> Result<Option<Program>, Error>;
+
+    /// Learns what a program can do, and equips it. The program may be the user's own `command`.
+    fn equip(&self, program: &mut Program, job: &mut BuildJob<'_>) -> Result<(), Error>;
+
+    /// The names of its cases. It may leave out those that the filter cannot match.
+    fn list(&self, lister: &mut Lister<'_>, filter: &Patterns) -> Result<Vec<String>, Fault>;
+
+    /// The size of a short run from which [`Self::size`] can learn. There is none where the
+    /// harness sizes its own runs well.
+    fn trial_size(&self, program: &Program) -> Option<Size>;
+
+    /// The size of the runs in pairs, given how an earlier run went.
+    fn size(&self, trial: &Trial<'_>) -> Size;
+
+    /// What makes the program run some cases.
+    fn invoke(&self, program: &Program, order: &Order<'_>) -> Invocation;
+
+    /// Puts right what iron's way of running did to the rows.
+    fn correct(&self, _program: &Program, _order: &Order<'_>, _rows: &mut [Benchmark]) {}
+
+    /// Whether the benchmark's author chose its clock, which iron must then leave alone.
+    fn has_own_clock(&self, _case: &str) -> bool {
+        false
+    }
+}
+
+/// What is always true of a harness.
+pub(crate) struct Traits {
+    /// Its name in `iron.toml`, which is also that of its format.
+    pub key: &'static str,
+    /// Its name in a sentence.
+    pub title: &'static str,
+    /// Whose work its CPU clock counts.
+    pub scope: Scope,
+    /// One process can run several cases.
+    pub runs_batches: bool,
+    /// It starts slowly, so it moves to the pair's core by itself once it is up.
+    pub pins_itself: bool,
+    /// A case that skips itself leaves no trace in the results.
+    pub skips_in_silence: bool,
+    /// The linker's placing of its code can move its timings.
+    pub is_compiled: bool,
+}
+
+/// The benchmarks of one harness that a project has.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Found {
+    /// The value of `harness`.
+    pub key: &'static str,
+    /// The harness's name in a sentence.
+    pub title: &'static str,
+    pub benches: Vec<FoundBench>,
+}
+
+/// The keys of one `[[bench]]` table. Those that are empty are left out.
+#[derive(Debug, Default)]
+#[doc(hidden)]
+pub struct FoundBench {
+    pub name: String,
+    pub cwd: String,
+    pub target: String,
+    pub build_args: Vec<String>,
+    pub args: Vec<String>,
+    /// An ignored folder that the base's checkout needs too.
+    pub share: Option<&'static str>,
+}
+
+/// The harnesses that the project in `root` uses.
+#[doc(hidden)]
+pub fn find_harnesses(root: &Path) -> Result<Vec<Found>, Error> {
+    let mut found = Vec::new();
+    for harness in HarnessName::ALL.map(HarnessName::harness) {
+        let (Traits { key, title, .. }, benches) = (harness.traits(), harness.find(root)?);
+        found.extend((!benches.is_empty()).then_some(Found { key, title, benches }));
+    }
+    Ok(found)
+}
+
+/// One harness of one tree, to be built.
+pub(crate) struct BuildJob<'a> {
+    pub bench: &'a Bench,
+    pub build_args: &'a [String],
+    /// It runs commands in the benchmark's `cwd`.
+    pub untimed: Untimed<'a>,
+    /// The folder of `iron.toml`.
+    pub root: &'a Path,
+    /// A folder in the tree that is kept from one comparison to the next.
+    pub build_dir: &'a Path,
+    /// A temporary folder for what both sides share.
+    pub kit: &'a Path,
+    /// It is for live pairs, so iron may change its clock.
+    pub is_live: bool,
+    /// It is to be linked in many layouts.
+    pub wants_layouts: bool,
+}
+
+impl BuildJob<'_> {
+    fn target(&self) -> &str {
+        self.bench.target.as_deref().unwrap_or(&self.bench.name)
+    }
+}
+
+/// A harness, built.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Program {
+    /// The program's file, and the arguments that every run starts with.
+    pub words: Vec<String>,
+    pub env: Vec<(&'static str, OsString)>,
+    /// It is of a release that lacks some of the flags that iron would like to give.
+    pub is_old: bool,
+    /// It can time its cases by a CPU clock.
+    pub has_cpu_clock: bool,
+    /// Ways to link it again in another layout, the best first.
+    pub links: Vec<Link>,
+}
+
+impl Program {
+    fn at(file: &Path) -> Self {
+        Self { words: vec![text(file)], ..Self::default() }
+    }
+}
+
+/// Runs a program to learn its cases.
+pub(crate) struct Lister<'a> {
+    pub program: &'a Program,
+    pub untimed: Untimed<'a>,
+    pub scratch: &'a Path,
+    /// How long the program took to start and end, the first time that it was run.
+    pub startup: Option<Duration>,
+}
+
+impl Lister<'_> {
+    fn run(&mut self, args: &[&str], env: &[(&'static str, OsString)]) -> Outcome {
+        let words = self.program.words.iter().map(String::as_str).chain(args.iter().copied());
+        let outcome = self.untimed.run(words, &[&self.program.env, env].concat());
+        self.startup.get_or_insert(outcome.usage.wall);
+        outcome
+    }
+
+    /// The lines that the program prints, without the empty ones.
+    fn lines(
+        &mut self,
+        args: &[&str],
+        env: &[(&'static str, OsString)],
+    ) -> Result<Vec<String>, Fault> {
+        let outcome = self.run(args, env);
+        Fault::of(&outcome, "listing the benchmarks")?;
+        let text = iron_ingest::plain::text(outcome.stdout.bytes());
+        Ok(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(String::from).collect())
+    }
+}
+
+/// How much work one run does. Both sides of a pair get the same.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Size {
+    /// About how long the timed part is to take.
+    pub span: Duration,
+    /// How many samples that is cut into.
+    pub samples: u32,
+    /// The iterations of one sample, where the harness can be told.
+    pub iterations: Option<u64>,
+    /// How many times too fast the harness's clock runs, to shorten times that its source fixes.
+    pub speed: u32,
+    /// The harness is to stop as soon as it has any figure.
+    pub is_brief: bool,
+    /// The case times itself by a clock that iron cannot change.
+    pub has_own_clock: bool,
+}
+
+impl Size {
+    pub(crate) const PAIR: Self = Self {
+        span: SPAN,
+        samples: 20,
+        iterations: None,
+        speed: 1,
+        is_brief: false,
+        has_own_clock: false,
+    };
+
+    pub(crate) const CAPTURE: Self = Self { span: CAPTURE_SPAN, samples: 10, ..Self::PAIR };
+
+    /// A size that keeps the runs of both sides short.
+    pub(crate) fn for_both(self, other: Self) -> Self {
+        let has_own_clock = self.has_own_clock || other.has_own_clock;
+        Self {
+            span: self.span.max(other.span),
+            samples: self.samples.min(other.samples),
+            iterations: self.iterations.zip(other.iterations).map(|(a, b)| a.min(b)),
+            speed: if has_own_clock { 1 } else { self.speed.max(other.speed) },
+            is_brief: self.is_brief || other.is_brief,
+            has_own_clock,
+        }
+    }
+}
+
+/// How one run of one case went.
+pub(crate) struct Trial<'a> {
+    pub program: &'a Program,
+    pub size: Size,
+    pub rows: &'a [Benchmark],
+    pub outcome: &'a Outcome,
+    /// For how long the harness was timing, if it says.
+    pub window: Option<Duration>,
+}
+
+impl Trial<'_> {
+    /// The seconds that one iteration took, by this metric of the slowest row.
+    fn iteration(&self, metric: &str) -> Option<f64> {
+        let metrics = self.rows.iter().filter_map(|row| row.metric(metric));
+        let seconds = metrics.filter_map(|metric| {
+            let per_run = metric.unit.as_deref()?.trim_end_matches("/op");
+            Some(metric.centre()? * unit::factor(per_run, "s")?)
+        });
+        seconds.reduce(f64::max).filter(|&seconds| seconds > 0.0)
+    }
+}
+
+/// What a run is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Its figures are kept by themselves, so it has the user's own clock.
+    Capture,
+    /// It shows whether the case waits or uses several cores. Its figures are thrown away.
+    Check,
+    /// It is one side of a pair, or sizes those.
+    Pair,
+}
+
+/// One run of some cases.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Order<'a> {
+    pub cases: &'a [&'a str],
+    pub purpose: Purpose,
+    pub size: Size,
+    pub clock: Clock,
+    /// A folder of this run's own.
+    pub scratch: &'a Path,
+    /// The same on both sides of a pair, and another for each pair.
+    pub seed: u32,
+    /// Where a harness that pins itself meets the other side.
+    pub meeting: Option<Meeting<'a>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Meeting<'a> {
+    pub core: usize,
+    /// An empty folder that both sides can write to.
+    pub folder: &'a Path,
+}
+
+/// What is added to a program for one run.
+#[derive(Debug, Default)]
+pub(crate) struct Invocation {
+    pub args: Vec<String>,
+    pub env: Vec<(&'static str, OsString)>,
+    /// The file or folder that gets the results, unless they are printed.
+    pub output: Option<PathBuf>,
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+/// Leaves a file that already has these contents untouched, so that no build sees a change.
+fn write_support(path: &Path, contents: &str) -> Result<(), Error> {
+    if fs::read(path).is_ok_and(|old| old == contents.as_bytes()) {
+        return Ok(());
+    }
+    let write = || path.parent().map_or(Ok(()), fs::create_dir_all).and(fs::write(path, contents));
+    write().map_err(Error::system(format!("write {}", path.display())))
+}
+
+/// A name for a file that belongs to one benchmark, whatever characters its own name has.
+fn file_stem(bench: &Bench) -> String {
+    crate::workload::short_digest(&bench.name)
+}

@@ -1,0 +1,135 @@
+//! One way to link a program again, with its functions in other places.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use iron_envelope::Layout;
+
+/// The size of a cache line, and of the window in which a processor fetches instructions.
+const LINE: u32 = 64;
+
+/// How many groups GNU ld's script sorts the functions into.
+const GROUPS: usize = 200;
+
+/// A command in which `{output}`, `{script}` and `{seed}` are filled in for each layout.
+#[derive(Debug, Clone)]
+pub(crate) struct Link {
+    pub style: Style,
+    pub words: Vec<String>,
+    pub folder: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Style {
+    /// A script aligns every function, and lld shuffles them.
+    Lld,
+    /// A script aligns every function, and orders them in groups by chance parts of their names.
+    GnuLd,
+    GoAligned,
+    GoUnaligned,
+    /// The system's linker moves all of Go's code by a chance amount. Go aligns to half a line, so
+    /// each layout is a twin of two links half a line apart, and every function gets both places.
+    GoShifted,
+}
+
+impl Link {
+    /// The ways to repeat a C compiler's link command, the best first.
+    pub(crate) fn replaying(mut words: Vec<String>, folder: &Path) -> Vec<Self> {
+        let flag = words.iter().rposition(|word| word == "-o");
+        let Some(output) = flag.and_then(|at| words.get_mut(at + 1)) else { return Vec::new() };
+        *output = "{output}".into();
+        let link = |style, flags: &[&str]| {
+            let common = ["-Wl,--strip-debug", "-T", "{script}"];
+            let flags = common.iter().chain(flags).map(|&flag| flag.to_owned());
+            Self {
+                style,
+                words: words.iter().cloned().chain(flags).collect(),
+                folder: folder.into(),
+            }
+        };
+        let shuffle = "-Wl,--shuffle-sections=.text*={seed}";
+        vec![
+            link(Style::Lld, &[shuffle]),
+            link(Style::Lld, &[shuffle, "-fuse-ld=lld"]),
+            link(Style::GnuLd, &[]),
+            link(Style::GnuLd, &["-fuse-ld=bfd"]),
+        ]
+    }
+}
+
+impl Style {
+    pub(super) fn layout(self) -> Layout {
+        if self == Self::GoShifted { Layout::Shifted } else { Layout::Shuffled }
+    }
+
+    /// How many links make one layout.
+    pub(super) fn twins(self) -> u32 {
+        if self == Self::GoShifted { 2 } else { 1 }
+    }
+
+    /// What this way cannot do, and what would do better.
+    pub(super) fn shortfall(self) -> Option<&'static str> {
+        match self {
+            Self::Lld | Self::GoAligned => None,
+            Self::GnuLd => Some(
+                "GNU ld can move functions only in groups; with lld 13 or later installed, iron \
+                 shuffles each one",
+            ),
+            Self::GoUnaligned => Some(
+                "this Go cannot align functions, so their layout adds noise; Go 1.25 or later can",
+            ),
+            Self::GoShifted => Some(
+                "this Go can neither align nor shuffle functions, so iron only shifts the code, and \
+                 a change must be 1% larger to count; Go 1.25 or later can do both",
+            ),
+        }
+    }
+
+    /// The linker script of one link.
+    pub(super) fn script(self, seed: u32, twin: u32) -> String {
+        let mut dice = fastrand::Rng::with_seed(seed.into());
+        let section = match self {
+            Self::GoAligned | Self::GoUnaligned => return String::new(),
+            Self::Lld => {
+                let text = format!(".text : SUBALIGN({LINE}) {{ *(.text .text.*) }}");
+                return format!("SECTIONS {{ {text} }} INSERT BEFORE .init;\n");
+            }
+            Self::GnuLd => {
+                let mut groups = String::new();
+                for _ in 0..GROUPS {
+                    let part: String =
+                        (0..2).map(|_| dice.alphanumeric().to_ascii_lowercase()).collect();
+                    _ = writeln!(groups, "*(.text.*{part}*) . += {};", LINE * dice.u32(0..4));
+                }
+                format!("SUBALIGN({LINE}) {{\n{groups}*(.text .text.*) }}")
+            }
+            Self::GoShifted => {
+                let shift = LINE * dice.u32(1..=512) + twin * LINE / 2;
+                format!("ALIGN({LINE}) {{ . += {shift}; *(.text) }}")
+            }
+        };
+        format!("SECTIONS {{ .text.iron : {section} }} INSERT BEFORE .text;\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replayed_link_writes_elsewhere_and_keeps_its_inputs() {
+        let words = ["cc", "main.o", "-o", "bench", "-lm"].map(String::from).into();
+        let links = Link::replaying(words, "build".as_ref());
+        assert_eq!(links[0].words[..5], ["cc", "main.o", "-o", "{output}", "-lm"]);
+        assert!(Link::replaying(vec!["cc".into(), "-o".into()], "build".as_ref()).is_empty());
+    }
+
+    #[test]
+    fn twins_lie_half_a_line_apart() {
+        let shift = |twin| {
+            let script = Style::GoShifted.script(7, twin);
+            script.split("+= ").nth(1).unwrap().split(';').next().unwrap().parse::<u32>().unwrap()
+        };
+        assert_eq!((shift(0) % LINE, shift(1) - shift(0)), (0, LINE / 2));
+    }
+}

@@ -1,0 +1,88 @@
+//! Shares the time out among the open cases.
+
+use std::time::Duration;
+
+use crate::ledger::Ledger;
+use crate::rounds::{Batch, GroupState, Rounds};
+
+/// No budget cuts a case to fewer runs than this.
+pub(crate) const FEWEST_RUNS: usize = 3;
+
+/// A case sits a round out once it has had this many times the share of the case that had least.
+const LARGEST_LEAD: u32 = 2;
+
+impl Rounds<'_> {
+    /// The cases that run in this round, as many to a request as each group wants.
+    ///
+    /// After the first round, suspects have the first half of the budget to themselves. Live
+    /// cases get equal time, not equal numbers of pairs, so that a slow one cannot starve the rest.
+    pub(crate) fn due(&self) -> Vec<Batch> {
+        let only_suspects = self.done > 0
+            && !self.is_half_spent()
+            && self.budget.is_some()
+            && self.open().any(|(_, ledger)| ledger.case.is_suspect);
+        let may_run =
+            |ledger: &Ledger| ledger.is_open && (ledger.case.is_suspect || !only_suspects);
+        let next_totals = self.ledgers.iter().filter(|l| may_run(l)).map(|l| l.spent + l.cost());
+        let lead = next_totals.min().filter(|_| self.is_live).map(|least| least * LARGEST_LEAD);
+        let is_behind = |&at: &usize| {
+            let ledger = &self.ledgers[at];
+            ledger.runs < FEWEST_RUNS || lead.is_none_or(|lead| ledger.spent <= lead)
+        };
+        let mut batches = Vec::new();
+        for wants_suspects in [true, false] {
+            for (group, state) in self.groups.iter().enumerate() {
+                let is_wanted = |&at: &usize| {
+                    may_run(&self.ledgers[at]) && self.ledgers[at].case.is_suspect == wants_suspects
+                };
+                let wanted: Vec<usize> = state.ledgers.clone().filter(is_wanted).collect();
+                let due = wanted.chunks(state.batch).filter(|batch| batch.iter().any(is_behind));
+                batches.extend(due.map(|ledgers| Batch { group, ledgers: ledgers.to_vec() }));
+            }
+        }
+        batches
+    }
+
+    pub(crate) fn is_past_budget(&self, batch: &Batch, cost: Duration) -> bool {
+        batch.ledgers.iter().all(|&at| self.ledgers[at].runs >= FEWEST_RUNS)
+            && cost > self.time_for(&self.groups[batch.group])
+    }
+
+    pub(crate) fn is_half_spent(&self) -> bool {
+        self.budget.is_some_and(|budget| self.elapsed() >= budget / 2)
+    }
+
+    /// The most pairs that a case could end with, if it had all the time that is left.
+    pub(crate) fn reachable_pairs(&self, group: &GroupState, ledger: &Ledger) -> usize {
+        let affordable = match ledger.cost() {
+            Duration::ZERO => usize::MAX,
+            cost => self.time_for(group).div_duration_f64(cost) as usize,
+        };
+        ledger.runs.saturating_add(affordable).min(group.limits.most_runs)
+    }
+
+    /// The most runs that are left, and the most time, once every case has been timed.
+    pub(crate) fn remaining(&self) -> (usize, Option<Duration>) {
+        let (mut runs, mut planned, mut owed) = (0_usize, Some(Duration::ZERO), Duration::ZERO);
+        for (group, ledger) in self.open() {
+            let time_until = |last_run: usize| {
+                let runs = last_run.min(group.limits.most_runs).saturating_sub(ledger.runs);
+                ledger.cost().saturating_mul(runs.try_into().unwrap_or(u32::MAX))
+            };
+            runs = runs.saturating_add(group.limits.most_runs - ledger.runs);
+            planned = planned.filter(|_| ledger.runs > 0);
+            planned = planned.map(|time| time.saturating_add(time_until(usize::MAX)));
+            owed += time_until(FEWEST_RUNS);
+        }
+        (runs, planned.map(|time| time.min(self.time_left().max(owed))))
+    }
+
+    fn time_left(&self) -> Duration {
+        self.budget.map_or(Duration::MAX, |budget| budget.saturating_sub(self.elapsed()))
+    }
+
+    fn time_for(&self, group: &GroupState) -> Duration {
+        let own = group.limits.budget.map(|budget| budget.saturating_sub(group.spent));
+        self.time_left().min(own.unwrap_or(Duration::MAX))
+    }
+}

@@ -1,0 +1,47 @@
+//! What there is to measure.
+
+use std::time::Duration;
+
+use iron_envelope::CaseId;
+
+use crate::BySide;
+
+/// The smallest thing that runs and settles by itself.
+#[derive(Debug, Clone)]
+#[doc(hidden)]
+pub struct Case {
+    pub id: CaseId,
+    /// Which sides have it.
+    pub sides: BySide<bool>,
+    /// It looked worse against a stored baseline, so it goes first.
+    pub is_suspect: bool,
+}
+
+impl Case {
+    /// A case that both sides have.
+    pub fn new(id: CaseId) -> Self {
+        Self { id, sides: BySide::from_fn(|_| true), is_suspect: false }
+    }
+}
+
+/// The cases of one benchmark or harness, which share their limits.
+#[derive(Debug, Clone)]
+#[doc(hidden)]
+pub struct Group {
+    pub cases: Vec<Case>,
+    /// How many cases are asked for at once, since one process can run them all.
+    pub batch: usize,
+    pub limits: Limits,
+}
+
+/// How much one group may be measured.
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub struct Limits {
+    /// The most runs of each case on each side.
+    pub most_runs: usize,
+    /// How many runs are thrown away first.
+    pub warmup: usize,
+    /// How long all its runs may take.
+    pub budget: Option<Duration>,
+}

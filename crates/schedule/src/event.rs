@@ -1,0 +1,63 @@
+use std::time::Duration;
+
+use iron_envelope::{Benchmark, Envelope};
+use iron_verdict::Row;
+
+use crate::Side;
+
+/// Is told how the work is going.
+pub type Progress<'a> = dyn FnMut(Event<'_>) + 'a;
+
+/// A step of the work.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// Something that is not timed has begun, such as a build.
+    Preparing(&'a str),
+    /// A run, or a pair of them, has begun.
+    #[non_exhaustive]
+    Running {
+        /// The benchmark.
+        label: &'a str,
+        /// How many have ended.
+        done: usize,
+        /// How many there will be at most.
+        total: usize,
+        /// How long the rest will take at most, once that can be told.
+        left: Option<Duration>,
+        /// How far a live comparison has got, once every case has had a pair.
+        settled: Option<Settled>,
+    },
+    /// A benchmark has failed.
+    Failed(Side, &'a Benchmark),
+    /// What the first pairs of a live comparison let one expect.
+    #[non_exhaustive]
+    Forecast {
+        /// How many pairs a row can get.
+        pairs: usize,
+        /// How long the rest will take at most.
+        left: Duration,
+        /// The relative change that so many pairs could show in the typical row.
+        detectable: Option<f64>,
+    },
+    /// A live comparison has looked whether it can stop.
+    #[non_exhaustive]
+    Look {
+        /// The most pairs that any row has.
+        pairs: usize,
+        /// The rows that it looked at. Those that are inconclusive go on.
+        rows: &'a [Row],
+    },
+    /// The working tree has been measured by itself. Saving it now keeps it whatever comes next.
+    Captured(&'a Envelope),
+}
+
+/// How many rows of a live comparison no longer keep the gate undecided.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settled {
+    /// The rows that are settled.
+    pub rows: usize,
+    /// All the rows. Figures that restate one measurement count once.
+    pub total: usize,
+}

@@ -1,0 +1,130 @@
+//! The runs of one case so far.
+
+use std::time::Duration;
+
+use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope, Pairing, Values};
+use iron_verdict::run_order_caveats;
+
+use crate::{BySide, Case, Settled, Side};
+
+/// This many first pairs are never all in one order, which would keep even a huge loss from being
+/// settled by then. That makes each other sequence of tosses likelier by only 1 in 511.
+const OPENING: usize = 10;
+
+#[derive(Debug)]
+pub(crate) struct Ledger {
+    pub case: Case,
+    pub sides: BySide<Envelope>,
+    /// For each result, one letter a run for the side that went first.
+    orders: BySide<Vec<String>>,
+    pub runs: usize,
+    /// It is to get more runs.
+    pub is_open: bool,
+    /// What the last look found.
+    pub settled: Settled,
+    /// The time of the runs that it has, without warm-up or preparation.
+    pub spent: Duration,
+    /// The first tosses of its coin, one a bit.
+    opening: u16,
+}
+
+impl Ledger {
+    pub(crate) fn new(case: Case, coin: &mut fastrand::Rng) -> Self {
+        Self {
+            case,
+            sides: BySide::from_fn(|_| Envelope::new(Vec::new())),
+            orders: BySide::default(),
+            runs: 0,
+            is_open: true,
+            settled: Settled::default(),
+            spent: Duration::ZERO,
+            opening: coin.u16(1..(1 << OPENING) - 1),
+        }
+    }
+
+    /// How long one more run, or pair, will take.
+    pub(crate) fn cost(&self) -> Duration {
+        self.spent.checked_div(self.runs as u32).unwrap_or_default()
+    }
+
+    /// The side that starts the next pair.
+    pub(crate) fn toss(&self, coin: &mut fastrand::Rng, is_warmup: bool) -> Side {
+        let is_opening = self.runs < OPENING && !is_warmup;
+        let is_swapped = if is_opening { self.opening >> self.runs & 1 == 1 } else { coin.bool() };
+        if is_swapped { Side::Candidate } else { Side::Baseline }
+    }
+
+    /// Adds one run of a side, and gives the results that have newly failed.
+    pub(crate) fn record(
+        &mut self,
+        side: Side,
+        run: Vec<Benchmark>,
+        first: Side,
+    ) -> impl Iterator<Item = &Benchmark> {
+        let (results, orders) = (&mut self.sides[side].results, &mut self.orders[side]);
+        let had_failed: Vec<bool> = results.iter().map(|r| r.failure().is_some()).collect();
+        let mut places = Benchmark::absorb_all(results, run);
+        orders.resize(results.len(), String::new());
+        for &at in &places {
+            orders[at].push(if first == Side::Baseline { 'A' } else { 'B' });
+            if results[at].failure().is_some() {
+                keep_slots(&mut results[at], orders[at].len());
+            }
+        }
+        places.retain(|&at| results[at].failure().is_some() && had_failed.get(at) != Some(&true));
+        places.into_iter().map(|at| &results[at])
+    }
+
+    /// Whether more runs could add a figure.
+    pub(crate) fn is_worth_repeating(&self) -> bool {
+        let has_sound_result =
+            |side: &Envelope| side.results.iter().map(|result| result.failure().is_none()).max();
+        let mut health = self.sides.iter().filter_map(has_sound_result).peekable();
+        health.peek().is_some() && health.all(|is_sound| is_sound)
+    }
+
+    /// Gives every result this pairing, with the order of its own runs.
+    pub(crate) fn pair_up(&mut self, pairing: &Pairing) {
+        for (side, orders) in self.sides.iter_mut().zip(self.orders.iter()) {
+            for (result, order) in side.results.iter_mut().zip(orders) {
+                result.pairing.insert(Box::new(pairing.clone())).order = order.clone();
+            }
+        }
+    }
+
+    /// Notes what only the whole series of runs shows.
+    pub(crate) fn review(&mut self) {
+        for (side, orders) in self.sides.iter_mut().zip(self.orders.iter()) {
+            for (result, order) in side.results.iter_mut().zip(orders) {
+                if result.failure().is_some() {
+                    continue;
+                }
+                if order.len() < self.runs {
+                    let message =
+                        format!("only {} of {} runs gave this row", order.len(), self.runs);
+                    Caveat::new(CaveatKind::Incomplete, message).add_to(&mut result.caveats);
+                }
+                // Both runs of a pair that ran together drift alike, so a trend tells nothing.
+                let method = result.pairing.as_ref().and_then(|pairing| pairing.method);
+                if method.is_some_and(|method| method.mode == iron_envelope::Mode::Together) {
+                    continue;
+                }
+                // One sentence of each kind is enough, since wall time and CPU time move together.
+                for caveat in result.metrics.iter().flat_map(run_order_caveats) {
+                    if !result.caveats.iter().any(|known| known.kind == caveat.kind) {
+                        result.caveats.push(caveat);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A failed run keeps its place, so that run `i` of each side stays pair `i`.
+fn keep_slots(result: &mut Benchmark, count: usize) {
+    for metric in &mut result.metrics {
+        if let Values::Runs(runs) = &mut metric.values {
+            runs.resize(count.max(runs.len()), Vec::new());
+        }
+    }
+}

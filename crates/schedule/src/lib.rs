@@ -1,0 +1,24 @@
+//! Chooses which case gets the next pair of runs, and when to stop.
+//!
+//! This crate starts no process and reads no file. Measuring is behind a trait, so its tests have
+//! a machine and a clock of their own. `iron-runner` re-exports what a user of the library needs.
+
+mod budget;
+mod case;
+mod event;
+mod ledger;
+mod live;
+mod one_side;
+mod pair;
+mod plan;
+mod rounds;
+mod side;
+
+pub use case::{Case, Group, Limits};
+pub use event::{Event, Progress, Settled};
+pub use live::{Live, compare_in_pairs};
+pub use one_side::{Measure, Task, live};
+pub use pair::{MeasurePair, Pair, PairRequest};
+pub use plan::Plan;
+pub use rounds::{Suite, capture};
+pub use side::{BySide, Side};

@@ -1,0 +1,208 @@
+//! Pairs in random order, with interim analyses that stop each case once it is settled.
+
+use std::time::Duration;
+
+use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope, Pairing, median};
+use iron_verdict::{
+    Basis, Comparison, Direction, Options, Row, Verdict, chance_to_settle, compare, compare_so_far,
+    foresee, looks,
+};
+
+use crate::budget::FEWEST_RUNS;
+use crate::rounds::Rounds;
+use crate::{BySide, Event, MeasurePair, Progress, Settled, Suite};
+
+/// A case is given up once even all the time that is left would settle it less often than this.
+const FUTILITY: f64 = 0.05;
+
+/// Fewer pairs say too little of the noise to give up on.
+const FEWEST_TO_GIVE_UP: usize = 14;
+
+/// A row that is no slower goes on only if this many times its pairs would tell a gain from none.
+const CHEAP_GROWTH: usize = 2;
+
+/// Both sides of a live comparison. Saved and compared again, they give the same verdicts.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Live {
+    /// The baseline's runs.
+    pub baseline: Envelope,
+    /// The candidate's runs.
+    pub candidate: Envelope,
+    /// For each of the candidate's results, its place in the capture that it confirms.
+    pub origins: Vec<Option<usize>>,
+}
+
+impl Live {
+    /// The verdicts. A row whose baseline did not run is inconclusive, so that it cannot pass.
+    pub fn compare(&self, options: &Options) -> Comparison {
+        compare(&self.baseline, &self.candidate, options)
+    }
+
+    /// The first of the baseline's results that failed, of those whose rows gate in these verdicts.
+    pub fn baseline_failure(&self, comparison: &Comparison) -> Option<&Benchmark> {
+        let places =
+            comparison.metrics.iter().filter(|row| row.gates).filter_map(|row| row.positions[0]);
+        let mut results = places.filter_map(|at| self.baseline.results.get(at as usize));
+        results.find(|result| result.failure().is_some())
+    }
+}
+
+/// Measures every case in pairs, until its rows are settled or the plan is spent.
+#[doc(hidden)]
+pub fn compare_in_pairs(
+    measure: &mut dyn MeasurePair,
+    suite: Suite<'_>,
+    options: &Options,
+    progress: &mut Progress<'_>,
+) -> Live {
+    let mut trial = Sequential::new(Rounds::new(measure, suite, true), options);
+    for round in 1.. {
+        let ran = trial.rounds.round(progress);
+        if ran.is_empty() {
+            break;
+        }
+        if round == 1 {
+            trial.count_tests();
+        }
+        let (mut rows, mut pairs) = (Vec::new(), 0);
+        for (group, at) in ran.iter().flat_map(|b| b.ledgers.iter().map(|&at| (b.group, at))) {
+            if trial.is_look_due(group, at) {
+                rows.extend(trial.look(group, at));
+                pairs = pairs.max(trial.rounds.ledgers[at].runs);
+            }
+        }
+        if pairs > 1 {
+            progress(Event::Look { pairs, rows: &rows });
+        }
+        if round == 1 || round == FEWEST_RUNS {
+            trial.forecast(round, progress);
+        }
+    }
+    trial.finish()
+}
+
+/// A group-sequential test of a whole suite.
+struct Sequential<'a> {
+    rounds: Rounds<'a>,
+    options: &'a Options,
+    /// What the pairings of all results share.
+    shared: Pairing,
+    /// For each group, the numbers of pairs at which its cases are looked at.
+    looks: Vec<Vec<usize>>,
+}
+
+impl<'a> Sequential<'a> {
+    fn new(mut rounds: Rounds<'a>, options: &'a Options) -> Self {
+        let mut shared = Pairing::default();
+        (shared.id, shared.rule) = (format!("{:016x}", rounds.coin.u64(..)), Pairing::RULE);
+        let most_runs = rounds.groups.iter().map(|group| group.limits.most_runs);
+        let is_fixed = rounds.plan.runs.is_some();
+        let looks = most_runs.map(|most| if is_fixed { vec![most] } else { looks(most) }).collect();
+        Self { rounds, options, shared, looks }
+    }
+
+    /// The rows whose verdict could be a false alarm.
+    fn tested_rows(&self) -> impl Iterator<Item = Row> {
+        let sides = self.rounds.ledgers.iter().map(|ledger| &ledger.sides);
+        let rows = sides.flat_map(|s| compare(&s.baseline, &s.candidate, self.options).metrics);
+        rows.filter(|row| {
+            row.direction != Direction::Unknown
+                && row.basis.is_some_and(|basis| basis != Basis::Count)
+                && row.restates.is_none()
+        })
+    }
+
+    /// Counts the tests for the Bonferroni correction. Each shard takes an equal part of the
+    /// allowance for false alarms, so the bound holds for the whole suite.
+    fn count_tests(&mut self) {
+        let shards = self.rounds.plan.shard.map_or(1, |shard| shard.count as usize);
+        self.shared.rows = self.shared.rows.max(self.tested_rows().count().max(1) * shards);
+    }
+
+    /// One pair settles counts, checks and failures; only a look can settle more.
+    fn is_look_due(&self, group: usize, at: usize) -> bool {
+        let ledger = &self.rounds.ledgers[at];
+        ledger.is_open
+            && self.rounds.plan.runs.is_none()
+            && (ledger.runs == 1 || self.looks[group].contains(&ledger.runs))
+    }
+
+    fn pair_up(&mut self, group: usize, at: usize) {
+        let ledger = &mut self.rounds.ledgers[at];
+        let mut pairing = self.shared.clone();
+        pairing.looks = self.looks[group].clone();
+        pairing.method = self.rounds.measure.method(&ledger.case.id);
+        ledger.pair_up(&pairing);
+    }
+
+    /// Closes a case that more pairs would not help, and gives its rows.
+    fn look(&mut self, group: usize, at: usize) -> Vec<Row> {
+        self.pair_up(group, at);
+        let ledger = &self.rounds.ledgers[at];
+        let BySide { baseline, candidate } = &ledger.sides;
+        let rows = compare_so_far(baseline, candidate, self.options).metrics;
+        let reachable = self.rounds.reachable_pairs(&self.rounds.groups[group], ledger);
+        let has_hope = |row: &Row| {
+            // With no time for another pair, it is the budget that ends the case.
+            ledger.runs < FEWEST_TO_GIVE_UP
+                || reachable == ledger.runs
+                || chance_to_settle(row, reachable, self.shared.rows) >= FUTILITY
+        };
+        let is_cheap = |row: &Row| {
+            let affordable = reachable.min(CHEAP_GROWTH * ledger.runs);
+            row.runs_needed.is_some_and(|pairs| pairs <= affordable) && !self.rounds.is_half_spent()
+        };
+        let goes_on = rows.iter().any(|row| match row.is_open() {
+            true => has_hope(row),
+            false if row.gates => row.no_slower && is_cheap(row),
+            // An accepted change does not gate, but its size is still shown.
+            false => row.verdict == Verdict::Inconclusive && ledger.runs < FEWEST_TO_GIVE_UP,
+        });
+        let originals = || rows.iter().filter(|row| row.restates.is_none());
+        let settled = Settled {
+            rows: originals().filter(|row| !row.is_open()).count(),
+            total: originals().count(),
+        };
+        let (cost, ledger) = (ledger.cost(), &mut self.rounds.ledgers[at]);
+        (ledger.is_open, ledger.settled) = (goes_on, settled);
+        if !goes_on {
+            for row in rows.iter().filter(|row| row.is_open()) {
+                let Some(result) = row.positions[1] else { continue };
+                let caveats = &mut ledger.sides.candidate.results[result as usize].caveats;
+                given_up(reachable, cost).add_to(caveats);
+            }
+        }
+        rows
+    }
+
+    fn forecast(&self, round: usize, progress: &mut Progress<'_>) {
+        let most = self.rounds.open().map(|(group, _)| group.limits.most_runs).max();
+        let (Some(most), (_, Some(left))) = (most, self.rounds.remaining()) else { return };
+        let round_cost: Duration = self.rounds.open().map(|(_, ledger)| ledger.cost()).sum();
+        let affordable = left.div_duration_f64(round_cost).round();
+        let pairs =
+            if affordable.is_finite() { most.min(round + affordable as usize) } else { most };
+        let size = |row: Row| foresee(&row, self.options, pairs, self.shared.rows);
+        let sizes: Vec<f64> = self.tested_rows().filter_map(size).collect();
+        progress(Event::Forecast { pairs, left, detectable: median(&sizes) });
+    }
+
+    fn finish(mut self) -> Live {
+        // A case that was restarted may have more rows to test than it had at first.
+        self.count_tests();
+        for group in 0..self.rounds.groups.len() {
+            self.rounds.groups[group].ledgers.clone().for_each(|at| self.pair_up(group, at));
+        }
+        let BySide { baseline, candidate } = self.rounds.finish();
+        Live { origins: vec![None; candidate.results.len()], baseline, candidate }
+    }
+}
+
+fn given_up(reachable: usize, cost: Duration) -> Caveat {
+    let message = format!(
+        "measuring stopped early, since the {reachable} pairs that --budget and --max-runs allow \
+         were unlikely to settle it; a pair takes {cost:.0?}"
+    );
+    Caveat::new(CaveatKind::Incomplete, message)
+}

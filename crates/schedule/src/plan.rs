@@ -1,0 +1,78 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use iron_envelope::Shard;
+use iron_verdict::Patterns;
+
+use crate::Limits;
+
+const DEFAULT_LIVE_BUDGET: Duration = Duration::from_secs(10 * 60);
+
+/// How much to measure. What is set here overrides `iron.toml`.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Exactly this many runs a side.
+    pub runs: Option<usize>,
+    /// At most this many runs a side. Unless it is set, a live comparison takes 100, or 400 of a
+    /// harness whose runs iron keeps short.
+    pub max_runs: Option<usize>,
+    /// How many runs are thrown away first; 1 unless it is set.
+    pub warmup: Option<usize>,
+    /// No run past the third starts that would end later; in a live comparison that may stop
+    /// early, 10 minutes unless it is set.
+    pub budget: Option<Duration>,
+    /// Only these benchmarks run; all of them if it is empty.
+    pub filter: Patterns,
+    /// Only this part of the suite runs.
+    pub shard: Option<Shard>,
+    /// Everything runs once, and only counts and checks are judged.
+    pub counts_only: bool,
+    /// Whether the two sides of a pair may run at once on one core.
+    pub together: Option<bool>,
+    /// How many layouts of a harness's code each side gets. Zero measures it as it was built.
+    pub layouts: Option<usize>,
+    /// Fixes the coin that orders each pair.
+    pub seed: Option<u64>,
+    /// Once this is set, the current run is ended and what has been measured is returned.
+    pub stop: Arc<AtomicBool>,
+}
+
+impl Limits {
+    /// What a live comparison may take where nothing else is said.
+    pub const LIVE: Self = Self { most_runs: 100, warmup: 1, budget: None };
+
+    /// The same for a capture.
+    pub const CAPTURE: Self = Self { most_runs: 5, ..Self::LIVE };
+}
+
+impl Plan {
+    #[doc(hidden)]
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
+    /// The limits that a project asks for, with this plan's in their place where it has any.
+    #[doc(hidden)]
+    pub fn limits(&self, usual: Limits, is_live: bool) -> Limits {
+        let most_runs = match (self.runs, self.max_runs) {
+            _ if self.counts_only => 1,
+            (Some(fixed), _) => fixed,
+            (None, Some(most)) if is_live => most,
+            (None, most) => usual.most_runs.min(most.unwrap_or(usize::MAX)),
+        };
+        Limits {
+            most_runs: most_runs.max(1),
+            warmup: if self.counts_only { 0 } else { self.warmup.unwrap_or(usual.warmup) },
+            budget: usual.budget.filter(|_| self.runs.is_none()),
+        }
+    }
+
+    /// How long the whole suite may take, given the budget that a project asks for.
+    #[doc(hidden)]
+    pub fn whole_budget(&self, usual: Option<Duration>, is_live: bool) -> Option<Duration> {
+        let usual = usual.or(is_live.then_some(DEFAULT_LIVE_BUDGET));
+        self.budget.or(usual.filter(|_| self.runs.is_none()))
+    }
+}

@@ -1,0 +1,223 @@
+//! Takes the cases in rotation, so that drift hits them all alike.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope, Kind, Metric, Values};
+
+use crate::ledger::Ledger;
+use crate::{
+    BySide, Event, Group, Limits, MeasurePair, Pair, PairRequest, Plan, Progress, Settled, Side,
+};
+
+/// All that is to be measured, and the time that it may take.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Suite<'a> {
+    pub groups: Vec<Group>,
+    pub plan: &'a Plan,
+    pub budget: Option<Duration>,
+}
+
+/// Runs the candidate of every case as often as planned.
+#[doc(hidden)]
+pub fn capture(
+    measure: &mut dyn MeasurePair,
+    suite: Suite<'_>,
+    progress: &mut Progress<'_>,
+) -> Envelope {
+    let mut rounds = Rounds::new(measure, suite, false);
+    while !rounds.round(progress).is_empty() {}
+    rounds.finish().candidate
+}
+
+pub(crate) struct Rounds<'a> {
+    pub measure: &'a mut dyn MeasurePair,
+    pub plan: &'a Plan,
+    pub is_live: bool,
+    pub budget: Option<Duration>,
+    began: Instant,
+    pub coin: fastrand::Rng,
+    pub groups: Vec<GroupState>,
+    /// The ledgers of each group follow each other.
+    pub ledgers: Vec<Ledger>,
+    /// How many runs, or pairs, have ended.
+    pub done: usize,
+    is_out_of_time: bool,
+}
+
+pub(crate) struct GroupState {
+    pub ledgers: Range<usize>,
+    pub batch: usize,
+    pub limits: Limits,
+    /// The time of all its runs, without warm-up or preparation.
+    pub spent: Duration,
+    has_begun: bool,
+}
+
+/// The ledgers of one group that one request measures.
+pub(crate) struct Batch {
+    pub group: usize,
+    pub ledgers: Vec<usize>,
+}
+
+impl<'a> Rounds<'a> {
+    pub(crate) fn new(measure: &'a mut dyn MeasurePair, suite: Suite<'a>, is_live: bool) -> Self {
+        let Suite { groups, plan, budget } = suite;
+        let mut coin = plan.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed);
+        let mut ledgers = Vec::new();
+        let add = |Group { cases, batch, limits }: Group| {
+            let start = ledgers.len();
+            ledgers.extend(cases.into_iter().map(|case| Ledger::new(case, &mut coin)));
+            let (ledgers, spent) = (start..ledgers.len(), Duration::ZERO);
+            GroupState { ledgers, batch: batch.max(1), limits, spent, has_begun: false }
+        };
+        let groups = groups.into_iter().map(add).collect();
+        Self {
+            began: measure.now(),
+            measure,
+            plan,
+            is_live,
+            budget,
+            coin,
+            groups,
+            ledgers,
+            done: 0,
+            is_out_of_time: false,
+        }
+    }
+
+    /// Runs each case that is due once, and gives the batches that ran. None ran if all is done.
+    pub(crate) fn round(&mut self, progress: &mut Progress<'_>) -> Vec<Batch> {
+        let mut ran = Vec::new();
+        // Where those that were due have run out of time, others may still be owed their runs.
+        while ran.is_empty() && self.open().next().is_some() {
+            let (runs_left, mut left) = self.remaining();
+            let (total, settled) = (self.done.saturating_add(runs_left), self.settled());
+            for batch in self.due() {
+                let cost: Duration = batch.ledgers.iter().map(|&at| self.ledgers[at].cost()).sum();
+                if self.is_past_budget(&batch, cost) {
+                    batch.ledgers.iter().for_each(|&at| self.ledgers[at].is_open = false);
+                    self.is_out_of_time = true;
+                    continue;
+                }
+                let label = self.ledgers[batch.ledgers[0]].case.id.label();
+                progress(Event::Running { label, done: self.done, total, left, settled });
+                if self.run(&batch, progress).is_none() {
+                    return Vec::new();
+                }
+                left = left.map(|left| left.saturating_sub(cost));
+                self.done += batch.ledgers.len();
+                ran.push(batch);
+            }
+        }
+        ran
+    }
+
+    pub(crate) fn open(&self) -> impl Iterator<Item = (&GroupState, &Ledger)> {
+        self.groups.iter().flat_map(|group| {
+            let ledgers = self.ledgers[group.ledgers.clone()].iter();
+            ledgers.filter(|ledger| ledger.is_open).map(move |ledger| (group, ledger))
+        })
+    }
+
+    pub(crate) fn elapsed(&self) -> Duration {
+        self.measure.now() - self.began
+    }
+
+    fn settled(&self) -> Option<Settled> {
+        let sum = |count: fn(&Ledger) -> usize| self.ledgers.iter().map(count).sum();
+        let settled = Settled { rows: sum(|l| l.settled.rows), total: sum(|l| l.settled.total) };
+        (settled.total > 0).then_some(settled)
+    }
+
+    /// None if it was told to stop.
+    fn run(&mut self, batch: &Batch, progress: &mut Progress<'_>) -> Option<()> {
+        let group = &mut self.groups[batch.group];
+        let has_begun = std::mem::replace(&mut group.has_begun, true);
+        let mut warmups = if has_begun { 0 } else { group.limits.warmup };
+        loop {
+            let (began, is_warmup) = (self.measure.now(), warmups > 0);
+            let first = self.ledgers[batch.ledgers[0]].toss(&mut self.coin, is_warmup);
+            let cases = batch.ledgers.iter().map(|&at| &self.ledgers[at].case).collect();
+            let pair = self.measure.measure(&PairRequest { cases, first, is_warmup });
+            if self.plan.is_stopped() {
+                return None;
+            }
+            // A failure counts even in a warm-up.
+            if !is_warmup || pair.results.iter().flatten().any(|r| r.failure().is_some()) {
+                let spent = (self.measure.now() - began).saturating_sub(pair.preparation);
+                self.record(batch, pair, first, spent, progress);
+                return Some(());
+            }
+            warmups -= 1;
+        }
+    }
+
+    fn record(
+        &mut self,
+        batch: &Batch,
+        mut pair: Pair,
+        first: Side,
+        spent: Duration,
+        progress: &mut Progress<'_>,
+    ) {
+        for metric in pair.results.iter_mut().flatten().flat_map(|result| &mut result.metrics) {
+            metric.info |= self.plan.counts_only && metric.kind != Kind::Count;
+            if self.is_live {
+                as_one_run(metric);
+            }
+        }
+        let group = &mut self.groups[batch.group];
+        group.spent += spent;
+        for &at in &batch.ledgers {
+            let ledger = &mut self.ledgers[at];
+            if pair.restarted.contains(&ledger.case.id) {
+                *ledger = Ledger::new(ledger.case.clone(), &mut self.coin);
+            }
+            for side in Side::BOTH {
+                let id = &ledger.case.id;
+                let is_own = |result: &mut Benchmark| result.case.as_ref().is_none_or(|c| c == id);
+                let run = pair.results[side].extract_if(.., is_own).collect();
+                for failed in ledger.record(side, run, first) {
+                    progress(Event::Failed(side, failed));
+                }
+            }
+            ledger.runs += 1;
+            ledger.spent += spent / batch.ledgers.len() as u32;
+            ledger.is_open = ledger.runs < group.limits.most_runs && ledger.is_worth_repeating();
+        }
+    }
+
+    /// Each side's results, with what holds for the whole measurement.
+    pub(crate) fn finish(mut self) -> BySide<Envelope> {
+        self.ledgers.iter_mut().for_each(Ledger::review);
+        let is_stopped = self.plan.is_stopped();
+        let cause = match self.is_out_of_time {
+            _ if is_stopped => Some("it was interrupted, so there are fewer runs than planned"),
+            true => Some("the time budget ran out before the runs did; raise it with --budget"),
+            false => None,
+        };
+        BySide::from_fn(|side| {
+            let results = self.ledgers.iter_mut().flat_map(|l| l.sides[side].results.drain(..));
+            let mut envelope = Envelope::new(results.collect());
+            envelope.shard = self.plan.shard;
+            envelope.partial = is_stopped || self.plan.counts_only || !self.plan.filter.is_empty();
+            envelope.caveats.extend(cause.map(|cause| Caveat::new(CaveatKind::Incomplete, cause)));
+            envelope
+        })
+    }
+}
+
+/// A harness that starts several processes still takes only one place in a pair.
+fn as_one_run(metric: &mut Metric) {
+    let is_several = match &metric.values {
+        Values::Runs(runs) => runs.len() > 1,
+        Values::Summary(_) => true,
+        _ => false,
+    };
+    if is_several {
+        let samples = if metric.has_failed() { Vec::new() } else { metric.run_values() };
+        metric.values = Values::Runs(vec![samples]);
+    }
+}
