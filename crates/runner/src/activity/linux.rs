@@ -21,6 +21,11 @@ pub(crate) fn now() -> Duration {
     clock_gettime(ClockId::Monotonic).try_into().unwrap_or_default()
 }
 
+/// How many cores a program may run on, whatever share of their time a container allows it.
+pub(crate) fn core_count() -> usize {
+    sched_getaffinity(None).map_or(1, |cores| cores.count() as usize)
+}
+
 /// The cores that iron may use.
 pub(crate) struct Cores(CpuSet);
 

@@ -9,6 +9,10 @@ pub(crate) fn now() -> Duration {
     Duration::ZERO
 }
 
+pub(crate) fn core_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 pub(crate) fn free_memory() -> Option<u64> {
     None
 }

@@ -94,9 +94,9 @@ impl Run<'_> {
             Err(error) => {
                 ended?;
                 // The case may have skipped itself, or an older commit may have no benchmark yet.
-                let has_skipped =
+                let may_skip =
                     self.workload.harness().is_some_and(|h| h.traits().skips_in_silence);
-                if has_skipped || self.is_older && error.is_empty_result() {
+                if (may_skip || self.is_older) && error.is_empty_result() {
                     return Ok(Vec::new());
                 }
                 // The reader's words may quote the output, which is never saved.

@@ -179,7 +179,7 @@ impl Harness for Criterion {
         Invocation { args, env, output: Some(home) }
     }
 
-    fn correct(&self, program: &Program, order: &Order<'_>, rows: &mut [Benchmark]) {
+    fn correct(&self, program: &Program, order: &Order<'_>, rows: &mut Vec<Benchmark>) {
         let speed = f64::from(speed(program, order.size));
         for metric in rows.iter_mut().flat_map(|row| &mut row.metrics) {
             if let Values::Runs(runs) = &mut metric.values {

@@ -13,7 +13,7 @@ use super::{
     BuildJob, FoundBench, Harness, Invocation, Lister, Order, Program, Purpose, SPAN, Size, Traits,
     Trial, file_stem, text, write_support,
 };
-use crate::activity::Scope;
+use crate::activity::{self, Scope};
 use crate::execute::Fault;
 use crate::layout::{Link, Style};
 use crate::{Error, command};
@@ -46,7 +46,7 @@ impl Harness for Go {
             scope: Scope::Process,
             runs_batches: false,
             pins_itself: false,
-            skips_in_silence: true,
+            skips_in_silence: false,
             is_compiled: true,
         }
     }
@@ -93,7 +93,9 @@ impl Harness for Go {
         Ok(file.exists().then_some(program))
     }
 
-    fn equip(&self, _: &mut Program, _: &mut BuildJob<'_>) -> Result<(), Error> {
+    fn equip(&self, program: &mut Program, job: &mut BuildJob<'_>) -> Result<(), Error> {
+        let threads = job.untimed.variable("GOMAXPROCS").and_then(|n| n.to_str()?.parse().ok());
+        program.names_its_cores = threads.unwrap_or_else(activity::core_count) > 1;
         Ok(())
     }
 
@@ -129,14 +131,14 @@ impl Harness for Go {
         Size { span, iterations, ..Size::PAIR }
     }
 
-    fn invoke(&self, _: &Program, order: &Order<'_>) -> Invocation {
+    fn invoke(&self, program: &Program, order: &Order<'_>) -> Invocation {
         let time = match order.size.iterations {
             Some(count) => format!("{count}x"),
             None => format!("{}us", order.size.span.as_micros()),
         };
         let args = vec![
             NO_TESTS.to_owned(),
-            format!("-test.bench={}", pattern(order.cases[0])),
+            format!("-test.bench={}", pattern(without_cores(order.cases[0], program))),
             format!("-test.benchtime={time}"),
             "-test.benchmem".to_owned(),
         ];
@@ -151,14 +153,24 @@ impl Harness for Go {
         Invocation { args, env, output: None }
     }
 
-    /// On one core Go adds no `-N` to a name, and the reader would then take `-16` off `size-16`.
-    fn correct(&self, _: &Program, order: &Order<'_>, rows: &mut [Benchmark]) {
-        if let [row] = rows
-            && order.cases[0].starts_with(&row.name)
+    /// On one core Go adds no `-8` to a name, but a row must keep the name that baselines have.
+    fn correct(&self, program: &Program, order: &Order<'_>, rows: &mut Vec<Benchmark>) {
+        let case = order.cases[0];
+        // With `-test.cpu` among the user's arguments, one run has a row for each count.
+        if rows.iter().any(|row| row.name == case) {
+            rows.retain(|row| row.name == case || row.has_failed());
+        } else if let [row] = &mut rows[..]
+            && row.name == without_cores(case, program)
         {
-            row.name = order.cases[0].to_owned();
+            row.name = case.to_owned();
         }
     }
+}
+
+/// The name that Go's filter knows, which lacks the count of cores that its reports add.
+fn without_cores<'a>(case: &'a str, program: &Program) -> &'a str {
+    let split = case.rsplit_once('-').filter(|_| program.names_its_cores);
+    split.filter(|(_, cores)| cores.parse::<u32>().is_ok()).map_or(case, |(name, _)| name)
 }
 
 /// Go matches each part of a name by a pattern of its own.
@@ -170,10 +182,13 @@ fn pattern(case: &str) -> String {
 /// None where the function fails, so that it is run as a whole and reports its own failure.
 fn benchmarks_within(lister: &mut Lister<'_>, function: &str) -> Option<Vec<String>> {
     let selection = format!("-test.bench={}", pattern(function));
-    let outcome = lister.run(&[NO_TESTS, &selection, "-test.benchtime=1x", "-test.cpu=2"], &[]);
+    let outcome = lister.run(&[NO_TESTS, &selection, "-test.benchtime=1x"], &[]);
     outcome.failure().is_none().then_some(())?;
     let reader = Reader::new(Some("go"), &Default::default()).ok()?;
-    let rows = reader.read_bytes(outcome.stdout.bytes(), function).ok()?.results;
+    let rows = match reader.read_bytes(outcome.stdout.bytes(), function) {
+        Err(error) if error.is_empty_result() => Vec::new(),
+        read => read.ok()?.results,
+    };
     Some(rows.into_iter().filter(|row| !row.unimplemented).map(|row| row.name).collect())
 }
 

@@ -163,7 +163,7 @@ impl Harness for Google {
     }
 
     /// While two sides share a core, the time that passes is half the other's.
-    fn correct(&self, _: &Program, order: &Order<'_>, rows: &mut [Benchmark]) {
+    fn correct(&self, _: &Program, order: &Order<'_>, rows: &mut Vec<Benchmark>) {
         for row in rows.iter_mut().filter(|_| order.clock == Clock::Cpu) {
             let Some(cpu) = row.metric("cpu_time").map(|cpu| cpu.values.clone()) else { continue };
             let real = row.metrics.iter_mut().filter(|metric| metric.name == "real_time");

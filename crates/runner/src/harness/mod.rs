@@ -85,7 +85,7 @@ pub(crate) trait Harness: Sync {
     fn invoke(&self, program: &Program, order: &Order<'_>) -> Invocation;
 
     /// Puts right what iron's way of running did to the rows.
-    fn correct(&self, _program: &Program, _order: &Order<'_>, _rows: &mut [Benchmark]) {}
+    fn correct(&self, _program: &Program, _order: &Order<'_>, _rows: &mut Vec<Benchmark>) {}
 
     /// Whether the benchmark's author chose its clock, which iron must then leave alone.
     fn has_own_clock(&self, _case: &str) -> bool {
@@ -180,6 +180,8 @@ pub(crate) struct Program {
     pub is_old: bool,
     /// It can time its cases by a CPU clock.
     pub has_cpu_clock: bool,
+    /// It ends each name with the count of cores that it was given, as Go does with several.
+    pub names_its_cores: bool,
     /// Ways to link it again in another layout, the best first.
     pub links: Vec<Link>,
 }
