@@ -45,7 +45,8 @@ impl Options {
     }
 
     /// `names` are the benchmark's label and name, and the metric's name.
-    pub(crate) fn direction_in(&self, names: &[&str; 3], metric: &Metric) -> Option<Better> {
+    #[doc(hidden)]
+    pub fn direction_in(&self, names: &[&str; 3], metric: &Metric) -> Option<Better> {
         match (self.higher_is_better.closest(names), self.lower_is_better.closest(names)) {
             (None, None) => direction::of(metric, names[1]),
             (higher, lower) if higher > lower => Some(Better::Higher),

@@ -1,0 +1,198 @@
+//! Gathers captures and live comparisons into series.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope, Kind, Metric, Values, unit};
+use iron_verdict::{Comparison, Options, Row};
+
+use crate::analysis::{self, Band, Origin, Track};
+use crate::context::Contexts;
+use crate::{History, Point, Revision, Series, Skipped};
+
+/// A history that is being gathered, oldest revision first. It keeps only a few numbers of each
+/// result, so a long history need not be in memory at once.
+#[derive(Debug)]
+pub struct Timeline<'a> {
+    options: &'a Options,
+    tracks: Vec<Track>,
+    /// The tracks of each benchmark's label. It has one for each metric and kind of unit.
+    by_label: HashMap<String, Vec<usize>>,
+    contexts: Contexts,
+    history: History,
+    captures: usize,
+    failed_results: usize,
+    dirty_captures: usize,
+}
+
+impl<'a> Timeline<'a> {
+    /// An empty history. The options give the filter, the directions and the tolerance.
+    pub fn new(options: &'a Options) -> Self {
+        Self {
+            options,
+            tracks: Vec::new(),
+            by_label: HashMap::default(),
+            contexts: Contexts::default(),
+            history: History::default(),
+            captures: 0,
+            failed_results: 0,
+            dirty_captures: 0,
+        }
+    }
+
+    /// Adds a point for each figure of a capture. Failed results give none.
+    pub fn add_capture(&mut self, revision: Revision, capture: &Envelope) {
+        let revision = Arc::new(revision);
+        let context = self.contexts.add(capture);
+        let position = self.captures as f64;
+        self.captures += 1;
+        self.dirty_captures += usize::from(capture.dirty);
+        let mut repeats: HashMap<String, usize> = HashMap::default();
+        for result in capture.results.iter().filter(|result| !result.unimplemented) {
+            let mut label = result.label();
+            let count = repeats.entry(label.clone()).and_modify(|count| *count += 1).or_insert(1);
+            if *count > 1 {
+                label = format!("{label} #{count}");
+            }
+            let workload = result.workload.as_deref().map(|hash| self.contexts.workload(hash));
+            let is_figure = |m: &&Metric| !m.info && !matches!(m.values, Values::Text(_));
+            for metric in result.metrics.iter().filter(is_figure) {
+                if !self.selects(&[&label, &result.name, &metric.name]) {
+                    continue;
+                }
+                let is_sound = result.failure().is_none() && !metric.has_failed();
+                let Some(value) = metric.centre().filter(|_| is_sound) else {
+                    self.failed_results += 1;
+                    continue;
+                };
+                let (track, factor) = self.track(&label, &result.name, metric);
+                track.is_count &= metric.kind == Kind::Count;
+                let point = Point {
+                    revision: Arc::clone(&revision),
+                    value: value * factor,
+                    interval: None,
+                };
+                track.push(point, Origin { position, context: Some(context), workload });
+            }
+        }
+    }
+
+    /// Adds a point for each row of a live comparison of `revision` with `common`, which lies
+    /// `distance` commits before it. Only the ratio is kept, so the machine's drift from one
+    /// comparison to the next cancels. `candidate` is the capture of `revision`.
+    pub fn add_comparison(
+        &mut self,
+        common: &Revision,
+        revision: Revision,
+        distance: usize,
+        comparison: &Comparison,
+        candidate: &Envelope,
+    ) {
+        let revision = Arc::new(revision);
+        let origin = |position| Origin { position, context: None, workload: None };
+        for row in comparison.metrics.iter().filter(|row| row.restates.is_none()) {
+            let (Some(baseline), Some(delta), Some((result, metric))) =
+                (row.baseline, row.delta_abs, source_of(row, candidate))
+            else {
+                self.failed_results += usize::from(row.verdict == iron_verdict::Verdict::Failed);
+                continue;
+            };
+            let mut metric = metric.clone();
+            metric.unit.clone_from(&row.unit);
+            let (track, factor) = self.track(&row.benchmark, &result.name, &metric);
+            track.series.direction = row.direction;
+            if track.series.points.is_empty() {
+                let value = baseline * factor;
+                let revision = Arc::new(common.clone());
+                track.push(Point { revision, value, interval: Some([value; 2]) }, origin(0.0));
+            }
+            let Some(level) = track.series.points.first().map(|point| point.value) else {
+                continue;
+            };
+            let scaled = |change: f64| level + level.abs() * change;
+            let value = row.delta_rel.map_or(level + delta * factor, scaled);
+            // A row with no posterior is a count, which is exact, or a single value, which is
+            // only known to within its band.
+            let margin = if metric.kind == Kind::Count { 0.0 } else { row.band.unwrap_or(0.0) };
+            let assumed = [value - value.abs() * margin, value + value.abs() * margin];
+            let interval = Some(row.interval.map_or(assumed, |edges| edges.map(scaled)));
+            let point = Point { revision: Arc::clone(&revision), value, interval };
+            track.push(point, origin(distance as f64));
+        }
+    }
+
+    /// Records a revision that gave no figures.
+    pub fn skip(&mut self, revision: Revision, reason: impl Into<String>) {
+        self.history.skipped.push(Skipped { revision, reason: reason.into() });
+    }
+
+    /// Records something that a reader should know about the history.
+    pub fn warn(&mut self, caveat: Caveat) {
+        caveat.add_to(&mut self.history.caveats);
+    }
+
+    /// Finds the changes of every series.
+    pub fn analyse(mut self) -> History {
+        if self.failed_results > 0 {
+            let message = format!("figures left out because they failed: {}", self.failed_results);
+            self.warn(Caveat::new(CaveatKind::Failure, message));
+        }
+        if self.dirty_captures > 0 {
+            let message = format!(
+                "captures that had uncommitted changes, so that their commit may not be the \
+                 cause: {}",
+                self.dirty_captures
+            );
+            self.warn(Caveat::new(CaveatKind::Dirty, message));
+        }
+        let Self { tracks, contexts, mut history, .. } = self;
+        let contexts = contexts.settle(&mut history.caveats);
+        let tracks = tracks.into_iter().filter(|track| !track.series.points.is_empty());
+        history.series = tracks.map(|track| track.analyse(&contexts)).collect();
+        history.series.sort_by(analysis::worst_first);
+        history
+    }
+
+    fn selects(&self, names: &[&str]) -> bool {
+        self.options.filter.is_empty() || self.options.filter.finds(names)
+    }
+
+    /// The track that this metric continues, and the factor that converts it to the track's unit.
+    fn track(&mut self, label: &str, name: &str, metric: &Metric) -> (&mut Track, f64) {
+        let continues = |&at: &usize| {
+            let series = Some(&self.tracks[at].series).filter(|s| s.name == metric.name)?;
+            let [from, to] = [&metric.unit, &series.unit].map(|u| u.as_deref().unwrap_or(""));
+            Some((at, unit::factor(from, to)?))
+        };
+        let known = self.by_label.get(label).and_then(|tracks| tracks.iter().find_map(continues));
+        if let Some((at, factor)) = known {
+            return (&mut self.tracks[at], factor);
+        }
+        let series = Series {
+            benchmark: label.to_owned(),
+            filter: name.to_owned(),
+            name: metric.name.clone(),
+            unit: metric.unit.clone(),
+            direction: self.options.direction_in(&[label, name, &metric.name], metric).into(),
+            points: Vec::new(),
+            changes: Vec::new(),
+            context_changes: Vec::new(),
+        };
+        // A measured noise floor is that of two single captures. A level rests on many of them.
+        let mut without_floor = metric.clone();
+        without_floor.noise = None;
+        let band = Band {
+            relative: self.options.band(&without_floor),
+            absolute: metric.resolution.unwrap_or(0.0),
+        };
+        self.by_label.entry(label.to_owned()).or_default().push(self.tracks.len());
+        let is_count = metric.kind == Kind::Count;
+        (self.tracks.push_mut(Track { series, origins: Vec::new(), band, is_count }), 1.0)
+    }
+}
+
+fn source_of<'a>(row: &Row, candidate: &'a Envelope) -> Option<(&'a Benchmark, &'a Metric)> {
+    let result = candidate.results.get(row.positions[1]? as usize)?;
+    let metric = result.metric(&row.name)?;
+    (result.failure().is_none() && !metric.has_failed()).then_some((result, metric))
+}
