@@ -20,6 +20,7 @@ mod changes;
 mod error;
 mod export;
 mod git;
+mod log;
 mod merge_base;
 mod repository;
 mod slug;
@@ -28,6 +29,8 @@ pub use cache::Checkout;
 #[doc(hidden)]
 pub use cache::{DEFAULT_CACHE_LIMIT, trim_cache};
 pub use error::Error;
+#[doc(hidden)]
+pub use log::LogEntry;
 pub use merge_base::MergeBase;
 pub use repository::Repository;
 pub use slug::{baseline_path, chip_slug};

@@ -17,6 +17,7 @@ mod against;
 mod commands;
 mod confirm;
 mod error;
+pub mod history;
 mod outcome;
 mod project;
 mod snapshot;
