@@ -14,6 +14,7 @@ mod figures;
 mod fixture;
 mod frozen;
 mod generated;
+mod history;
 mod html;
 mod init;
 mod machine;
