@@ -28,7 +28,7 @@ pub(crate) struct Track {
 /// Where a point came from.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Origin {
-    /// How many captures or commits lie before it.
+    /// The number of its capture, or how many commits it lies after the common one.
     pub position: f64,
     /// The number of its capture. Live points have none, since their context cancels.
     pub context: Option<usize>,
@@ -50,12 +50,13 @@ impl Band {
 }
 
 impl Track {
-    /// Adds a point, unless converting its unit made it overflow.
+    /// Adds a point in its place, unless converting its unit made it overflow.
     pub(crate) fn push(&mut self, mut point: Point, origin: Origin) {
         if point.value.is_finite() {
             point.interval = point.interval.map(|edges| edges.map(|e| e.clamp(f64::MIN, f64::MAX)));
-            self.series.points.push(point);
-            self.origins.push(origin);
+            let at = self.origins.partition_point(|known| known.position <= origin.position);
+            self.series.points.insert(at, point);
+            self.origins.insert(at, origin);
         }
     }
 

@@ -77,14 +77,14 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// Adds a point for each row of a live comparison of `revision` with `common`, which lies
-    /// `distance` commits before it. Only the ratio is kept, so the machine's drift from one
-    /// comparison to the next cancels. `candidate` is the capture of `revision`.
+    /// Adds a point for each row of a live comparison of `revision` with `common`, in any order.
+    /// `offset` is how many commits `revision` lies after `common`, and `candidate` is its capture.
+    /// Only the ratio is kept, so the machine's drift from one comparison to the next cancels.
     pub fn add_comparison(
         &mut self,
         common: &Revision,
         revision: Revision,
-        distance: usize,
+        offset: isize,
         comparison: &Comparison,
         candidate: &Envelope,
     ) {
@@ -106,9 +106,10 @@ impl<'a> Timeline<'a> {
                 let revision = Arc::new(common.clone());
                 track.push(Point { revision, value, interval: Some([value; 2]) }, origin(0.0));
             }
-            let Some(level) = track.series.points.first().map(|point| point.value) else {
+            let Some(at) = track.origins.iter().position(|origin| origin.position == 0.0) else {
                 continue;
             };
+            let level = track.series.points[at].value;
             let scaled = |change: f64| level + level.abs() * change;
             let value = row.delta_rel.map_or(level + delta * factor, scaled);
             // A row with no posterior is a count, which is exact, or a single value, which is
@@ -117,7 +118,7 @@ impl<'a> Timeline<'a> {
             let assumed = [value - value.abs() * margin, value + value.abs() * margin];
             let interval = Some(row.interval.map_or(assumed, |edges| edges.map(scaled)));
             let point = Point { revision: Arc::clone(&revision), value, interval };
-            track.push(point, origin(distance as f64));
+            track.push(point, origin(offset as f64));
         }
     }
 

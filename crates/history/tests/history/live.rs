@@ -18,7 +18,7 @@ fn measure(seed: u64, commits: &[usize], error: f64, cost: impl Fn(usize) -> f64
         let mut comparison = iron_verdict::compare(&common, &candidate, &options);
         comparison.metrics[0].interval = Some([-1.645, 1.645].map(|z| ratio - 1.0 + z * error));
         let [first, own] = [0, commit].map(|at| Revision::of_commit(format!("{at:040x}")));
-        timeline.add_comparison(&first, own, commit, &comparison, &candidate);
+        timeline.add_comparison(&first, own, commit as isize, &comparison, &candidate);
     }
     timeline.analyse().series.remove(0)
 }
