@@ -1,0 +1,224 @@
+//! The verdict on one metric: picks the rule that its evidence supports, and applies it.
+
+mod drift;
+mod evidence;
+mod limits;
+pub(crate) mod live;
+
+use iron_envelope::{CaveatKind, Metric, Pairing, Values};
+
+use self::evidence::is_count;
+pub(crate) use self::evidence::{describe, stored_basis};
+use self::limits::{Limits, loss_within, single_values};
+use crate::options::ASSUMED_FLOOR;
+use crate::stats::paired::Look;
+use crate::stats::{Assessment, Band, Goal, Scale, Shift, Tables, percent, stored};
+use crate::{Basis, Direction, Options, Probabilities, Row, Verdict};
+
+/// A change of exactly the tolerance is inside it, whatever rounding makes of it.
+const ROUNDING: f64 = 1e-9;
+
+pub(crate) struct Judge<'a> {
+    pub options: &'a Options,
+    look: Look,
+    reference_floor: Option<f64>,
+    /// How many rows share the allowance for false alarms.
+    family: usize,
+    tables: Tables,
+}
+
+impl<'a> Judge<'a> {
+    pub(crate) fn new(options: &'a Options, look: Look, floor: Option<f64>, family: usize) -> Self {
+        Self {
+            options,
+            look,
+            reference_floor: floor,
+            family: family.max(1),
+            tables: Tables::default(),
+        }
+    }
+
+    pub(crate) fn judge(
+        &mut self,
+        row: &mut Row,
+        metrics: [Option<&Metric>; 2],
+        pairing: Option<&Pairing>,
+    ) {
+        describe(row, metrics);
+        let is_number = |metric: &&Metric| !matches!(metric.values, Values::Text(_));
+        row.verdict = match metrics.map(|metric| metric.filter(is_number)) {
+            [_, Some(new)] if new.has_failed() => {
+                row.warn(CaveatKind::Failure, "a run gave no finite value for it");
+                Verdict::Failed
+            }
+            [Some(_), None] if metrics[1].is_some() => {
+                row.warn(CaveatKind::Failure, "the candidate gave text in place of a number");
+                Verdict::Failed
+            }
+            [_, None] => Verdict::Missing,
+            [Some(old), Some(new)] if row.baseline.is_some() => match row.candidate {
+                Some(_) => self.compare(row, old, new, pairing),
+                None => {
+                    let [old, new] = [old, new].map(|m| m.unit.as_deref().unwrap_or("no unit"));
+                    let value = metrics[1].and_then(Metric::centre).unwrap_or_default();
+                    let message = format!(
+                        "the candidate is {value} {new}, which cannot be converted to {old}"
+                    );
+                    row.warn(CaveatKind::Unit, message);
+                    Verdict::Unknown
+                }
+            },
+            _ => Verdict::New,
+        };
+    }
+
+    fn compare(
+        &mut self,
+        row: &mut Row,
+        old: &Metric,
+        new: &Metric,
+        pairing: Option<&Pairing>,
+    ) -> Verdict {
+        let (base, candidate) = (row.baseline.unwrap_or(0.0), row.candidate.unwrap_or(0.0));
+        row.delta_abs = finite(candidate - base);
+        row.delta_rel = finite((candidate - base) / base.abs());
+        let basis = stored_basis(old, new);
+        row.basis = Some(basis);
+        if old.has_failed() {
+            row.warn(CaveatKind::Incomplete, "some runs of the baseline gave no value for it");
+        }
+        if old.better.zip(new.better).is_some_and(|(old, new)| old != new) {
+            row.warn(
+                CaveatKind::Direction,
+                "the sides disagree on which way is better; the candidate's word counts",
+            );
+        }
+        if basis != Basis::Count && is_count(old, new) {
+            row.warn(
+                CaveatKind::VaryingCount,
+                "this count varies between runs, so it is judged as a measure",
+            );
+        }
+
+        let converted =
+            (old.unit != new.unit).then(|| new.converted_to(old.unit.as_deref())).flatten();
+        let new = converted.as_ref().unwrap_or(new);
+        let measured =
+            [old.noise, new.noise, self.reference_floor].into_iter().flatten().reduce(f64::max);
+        let limits = Limits {
+            tolerance: self.options.tolerance_of(new.tolerance.or(old.tolerance)),
+            floor: self.options.noise_floor.or(measured),
+            resolution: old.resolution.unwrap_or(0.0).max(new.resolution.unwrap_or(0.0)),
+        };
+        let is_first_rule = pairing.is_some_and(|pairing| pairing.rule == 0);
+        let shift = match basis {
+            Basis::Count => single_values(row, Limits { floor: None, ..limits }),
+            _ if pairing.is_some() && !is_first_rule && row.run_counts == [1, 1] => {
+                live::one_pair(row, limits)
+            }
+            Basis::Point if self.look == Look::Interim && pairing.is_some() => Shift::Unclear,
+            Basis::Point => {
+                row.warn(
+                    CaveatKind::SingleSample,
+                    "one value a side, so noise cannot be told from change",
+                );
+                single_values(row, limits)
+            }
+            _ => match pairing.and_then(|pairing| self.live_pairs(row, pairing, limits)) {
+                Some(shift) => shift,
+                None => self.stored_runs(row, [old, new], limits, is_first_rule),
+            },
+        };
+        row.no_slower = shift == Shift::NoWorse;
+        row.verdict = match (shift, row.direction) {
+            (_, Direction::Unknown) => {
+                row.caveats.retain(|caveat| caveat.kind != CaveatKind::Undecided);
+                row.runs_needed = None;
+                Verdict::Unknown
+            }
+            (Shift::Inside, _) => Verdict::NoChange,
+            (Shift::Unclear | Shift::NoWorse, _) => Verdict::Inconclusive,
+            (Shift::Up, Direction::Lower) | (Shift::Down, Direction::Higher) => Verdict::Regression,
+            _ => Verdict::Improvement,
+        };
+        if pairing.is_none() && basis != Basis::Count {
+            if self.options.noise_floor.is_none() {
+                drift::doubt_large_move(row, limits);
+            }
+            drift::excuse_by_reference(row, [old, new]);
+        }
+        row.verdict
+    }
+
+    fn stored_runs(
+        &mut self,
+        row: &mut Row,
+        metrics: [&Metric; 2],
+        limits: Limits,
+        is_first_rule: bool,
+    ) -> Shift {
+        let scale = Scale::fitting(&row.values);
+        let floor = limits.floor.unwrap_or(ASSUMED_FLOOR);
+        row.noise_floor = Some(floor);
+        let band = limits.band(row, scale, floor);
+        let by_process = row.basis == Some(Basis::Runs);
+        let sides = [0, 1]
+            .map(|side| stored::Side::new(metrics[side], &row.values[side], by_process, scale));
+        let tolerance =
+            Band::new(scale, limits.tolerance, limits.resolution, row.baseline.unwrap_or(0.0));
+        let loss = loss_within(tolerance, row.direction).filter(|_| !is_first_rule);
+        let goal = Goal { loss, ..Goal::plain(band) };
+        let evidence = stored::Evidence { sides, floor, goal, rows: self.family };
+        let assessment = stored::assess(&evidence, tolerance, &mut self.tables);
+        if !by_process {
+            row.warn(CaveatKind::OneProcess, "one process a side, which understates the noise");
+        } else if row.run_counts.iter().any(|&runs| runs < 3) {
+            row.warn(
+                CaveatKind::FewRuns,
+                "fewer than three runs on a side, so the spread is barely known",
+            );
+        }
+        self.record(row, &assessment, scale, band)
+    }
+
+    fn record(
+        &mut self,
+        row: &mut Row,
+        assessment: &Assessment,
+        scale: Scale,
+        band: Band,
+    ) -> Shift {
+        let posterior = assessment.posterior;
+        let [low, high] = posterior.interval(&mut self.tables).map(|edge| scale.relative(edge));
+        row.interval = low.zip(high).map(Into::into);
+        let (up, down) = (posterior.above(band.upper), 1.0 - posterior.at_least(band.lower));
+        let equivalent = (1.0 - up - down).max(0.0);
+        row.probabilities = match row.direction {
+            _ if !(up + down).is_finite() => None,
+            Direction::Lower => Some(Probabilities { better: down, equivalent, worse: up }),
+            Direction::Higher => Some(Probabilities { better: up, equivalent, worse: down }),
+            Direction::Unknown => None,
+        };
+        row.detectable = scale.relative(assessment.detectable);
+        if matches!(assessment.shift, Shift::Unclear | Shift::NoWorse)
+            && assessment.uneven_mean.is_none()
+        {
+            row.runs_needed = Some(assessment.remedy.runs());
+            let shown = match row.detectable {
+                _ if assessment.shift == Shift::NoWorse => {
+                    "it is no slower, and may be a gain; ".into()
+                }
+                Some(size) => {
+                    format!("this data could show a change of {} or more; ", percent(size))
+                }
+                None => String::new(),
+            };
+            row.warn(CaveatKind::Undecided, format!("{shown}{}", assessment.remedy));
+        }
+        assessment.shift
+    }
+}
+
+fn finite(value: f64) -> Option<f64> {
+    value.is_finite().then_some(value)
+}
