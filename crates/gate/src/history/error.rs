@@ -12,7 +12,7 @@ pub enum Error {
     #[error("the filter matches no figure in {0}")]
     NoMatch(String),
     /// Every commit was skipped. The text is the reason for the last one.
-    #[error("no commit gave a figure; the last was skipped because {0}")]
+    #[error("every commit was skipped; the last one: {0}")]
     AllSkipped(String),
     /// A file starts as github-action-benchmark's does, and then breaks its format.
     #[error("{origin} is not a valid data.js of github-action-benchmark: {cause}")]

@@ -14,6 +14,7 @@ mod baseline;
 mod data_js;
 mod error;
 mod files;
+mod measure;
 
 pub use baseline::from_baseline;
 pub use error::Error;
@@ -21,6 +22,7 @@ pub use files::from_files;
 use iron_baseline::LogEntry;
 use iron_history::{History, Revision, Timeline};
 use iron_verdict::Options;
+pub use measure::measure;
 
 fn revision_of(entry: &LogEntry) -> Revision {
     let mut revision = Revision::of_commit(&entry.commit);

@@ -8,13 +8,14 @@ use iron_verdict::{Options, Verdict};
 
 use crate::error::{Error, Result};
 use crate::exit::Exit;
-use crate::{environment, flags, input, ui};
+use crate::{environment, flags, input, progress, ui};
 
 /// Find the steps and the slow drift in a history of results
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
   iron history
+  iron history --measure v1.0..HEAD --points 10
   iron history results/*.json
   iron history dev/bench/data.js --report html > history.html")]
 pub(crate) struct Args {
@@ -25,6 +26,20 @@ pub(crate) struct Args {
     /// The files' format, or a mapping of iron.toml [default: by content]
     #[arg(long, value_name = "NAME", requires = "files")]
     format: Option<String>,
+    /// Build commits from OLD to NEW, and measure each live against the newest
+    #[arg(long, value_name = "OLD..NEW", conflicts_with = "files")]
+    measure: Option<String>,
+    /// How many commits to measure, both ends included; they share the budget, and each gets 20
+    /// pairs unless --runs is given
+    #[arg(
+        long,
+        value_name = "N",
+        default_value = "8",
+        requires = "measure",
+        conflicts_with = "files"
+    )]
+    #[arg(value_parser = clap::value_parser!(u32).range(2..))]
+    points: u32,
     /// Only the benchmarks whose names match
     #[arg(short, long, value_name = "GLOB")]
     filter: Vec<String>,
@@ -34,6 +49,10 @@ pub(crate) struct Args {
     /// Series of which less is better, whatever the files say
     #[arg(long, value_name = "GLOB")]
     lower_is_better: Vec<String>,
+    #[command(flatten)]
+    limits: flags::Measure,
+    #[command(flatten)]
+    pairs: flags::Pairs,
     #[command(flatten)]
     band: flags::Band,
     #[command(flatten)]
@@ -45,7 +64,14 @@ impl Args {
         let config = environment::config()?;
         let config = config.as_ref();
         let options = self.options(config);
-        let found = if self.files.is_empty() {
+        let found = if let Some(range) = &self.measure {
+            let (config, mut settings) =
+                (environment::project(config)?, self.limits.settings(options)?);
+            settings.plan.filter = std::mem::take(&mut settings.options.filter);
+            self.pairs.apply(&mut settings.plan);
+            let points = self.points as usize;
+            progress::shown(|progress| history::measure(range, points, config, &settings, progress))
+        } else if self.files.is_empty() {
             let (root, chip) = (environment::root(config)?, environment::device());
             history::from_baseline(&root, chip.as_deref(), config, &options)
         } else {
@@ -70,7 +96,7 @@ impl Args {
                 "a folder is read as the runs of one point; name its files to get one for each",
             );
         }
-        Ok(if environment::is_interrupted() { Exit::Interrupted } else { Exit::Success })
+        Ok(Exit::Success)
     }
 
     fn options(&self, config: Option<&Config>) -> Options {
@@ -94,6 +120,9 @@ fn with_next_step(error: history::Error) -> Error {
         history::Error::NoBaseline(_) => {
             "`iron history --measure OLD..NEW` needs no baseline, and the variable IRON_DEVICE \
              names another chip"
+        }
+        history::Error::AllSkipped(_) => {
+            "`iron history --measure OLD..NEW` needs two commits that can build and run the benchmarks of iron.toml"
         }
         history::Error::NoMatch(_) => "without --filter, the report lists every name",
         history::Error::DataJs { .. } => {

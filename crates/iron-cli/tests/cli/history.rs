@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::fixture::{CONFIG, project};
 use crate::sandbox::{BASELINE, Run, Sandbox};
 
 const STEP: [f64; 8] = [100.0, 101.0, 99.0, 100.0, 130.0, 131.0, 129.0, 130.0];
@@ -154,4 +155,80 @@ fn bad_input_is_an_error_with_a_next_step() {
     sandbox.iron(&["history", "cut.js"]).exits(2).says("not a valid data.js").says("git show");
     sandbox.write("empty.js", "window.BENCHMARK_DATA = {\"entries\": {}};\n");
     sandbox.iron(&["history", "empty.js"]).exits(2).says("there is no figure in empty.js");
+}
+
+/// The fixture's project with one more commit for each time of Encode. Zero does not build, and one
+/// does not run. The first of the commits that it returns is the fixture's own.
+fn project_with_times(times: impl IntoIterator<Item = u32>) -> (Sandbox, Vec<String>) {
+    let sandbox = project();
+    let config = format!("build = \"sh build.sh\"\n{CONFIG}");
+    let mut commits = vec![sandbox.commit(&[("iron.toml", &config), ("build.sh", "")])];
+    for (at, time) in times.into_iter().enumerate() {
+        commits.push(sandbox.commit(&[
+            ("version", &format!("{at}\n")),
+            ("times", &format!("Encode {time}\nDecode 1000\n")),
+            ("build.sh", if time == 0 { "echo a secret; exit 1" } else { "" }),
+            ("bench.sh", if time == 1 { "exit 1" } else { crate::fixture::HARNESS }),
+        ]));
+    }
+    (sandbox, commits)
+}
+
+fn commits_in(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|item| item["commit"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn fifteen_measured_commits_of_one_per_cent_are_a_drift() {
+    let (sandbox, commits) = project_with_times((1..=15).map(|at| 1000 + 10 * at));
+    sandbox.write("version", "uncommitted work");
+    let found = report(&sandbox, &["--measure", "HEAD~15..HEAD", "--points", "6", "--runs", "6"]);
+    let series = &found["series"][0];
+    assert_eq!(commits_in(&series["points"]), Vec::from_iter(commits.iter().step_by(3)));
+    let [drift] = &series["changes"].as_array().unwrap()[..] else { panic!("{series}") };
+    assert_eq!((&drift["kind"], &drift["verdict"]), (&json!("drift"), &json!("regression")));
+    assert_eq!((&drift["since"], &drift["commit"]), (&json!(commits[0]), &json!(commits[15])));
+    assert!((drift["delta_rel"].as_f64().unwrap() - 0.15).abs() < 0.01);
+    assert_eq!(found["series"][1]["changes"], json!([]));
+    assert_eq!(sandbox.read("version"), "uncommitted work");
+}
+
+#[test]
+fn commits_that_do_not_build_or_run_are_skipped_and_listed() {
+    let (sandbox, commits) = project_with_times([1, 1000, 0, 1200, 1200, 1, 0]);
+    let found = report(&sandbox, &["--measure", "HEAD~7", "--runs", "6"]);
+    assert_eq!(commits_in(&found["skipped"]), [7, 6, 1, 3].map(|at| &commits[at]));
+    let series = &found["series"][0];
+    assert_eq!(commits_in(&series["points"]), [0, 2, 4, 5].map(|at| &commits[at]));
+    assert_eq!(commits_in(&series["changes"]), [&commits[4]]);
+    assert_eq!(series["changes"][0]["since"], commits[2]);
+    assert!(!found.to_string().contains("secret"));
+    sandbox.iron(&["history", "--measure", "HEAD~1"]).exits(2).says("every commit was skipped");
+}
+
+#[test]
+fn a_range_that_starts_on_a_merged_branch_holds_only_its_descendants() {
+    let (sandbox, _) = project_with_times([]);
+    sandbox.branch_with_encode(1200);
+    sandbox.git(&["switch", "-q", "main"]);
+    sandbox.commit(&[("other", "")]);
+    sandbox.git(&["merge", "-q", "--no-edit", "work"]);
+    let found = report(&sandbox, &["--measure", "work..main", "--runs", "3"]);
+    let ends = sandbox.git(&["rev-parse", "work", "main"]);
+    assert_eq!(commits_in(&found["series"][0]["points"]), Vec::from_iter(ends.lines()));
+}
+
+#[test]
+fn a_bad_range_is_refused_before_anything_is_built() {
+    let (sandbox, _) = project_with_times([1000]);
+    for (range, words) in [
+        ("HEAD..HEAD~1", "not an ancestor"),
+        ("HEAD", "the same commit"),
+        ("HEAD~1...HEAD", "two dots"),
+        ("absent..HEAD", "absent is not a branch, tag or commit"),
+    ] {
+        sandbox.iron(&["history", "--measure", range]).exits(2).says(words);
+    }
+    sandbox.iron(&["history", "--measure", "HEAD~1", "--points", "1"]).exits(2);
+    sandbox.iron(&["history", "--points", "3"]).exits(2).says("--measure");
 }

@@ -5,7 +5,7 @@ mod page;
 mod sparkline;
 mod words;
 
-use iron_history::{ChangeKind, History, Series};
+use iron_history::{History, Series};
 use iron_verdict::{Direction, Verdict};
 
 use crate::document::{Block, Cell, Column, Document, Table, Tone};
@@ -44,7 +44,7 @@ fn document(history: &History, view: &View) -> Document {
         Column::number("net change"),
     ]);
     let most = if view.all { usize::MAX } else { CHANGES_SHOWN };
-    // A cell of Markdown cannot hold a block of code, so there the commands get their own table.
+    // Markdown escapes a note as prose, so there the commands get a table in which they are code.
     let is_markdown = view.format == Format::Markdown;
     for series in &history.series {
         let latest = series.points.last().map(|point| point.value);
@@ -153,21 +153,16 @@ fn net_change(series: &Series) -> Cell {
 /// The latest `most` changes, oldest first, and on request the command that confirms each loss.
 fn change_notes(series: &Series, most: usize, with_commands: bool) -> Vec<String> {
     let earlier = series.changes.len().saturating_sub(most);
-    let left_out =
-        (earlier > 0).then(|| format!("{}; --all lists them", plural(earlier, "earlier change")));
-    let notes = series.changes[earlier..].iter().map(|change| {
-        let [since, at] = [change.since, change.at].map(|at| &*series.points[at].revision);
-        let place = match change.kind {
-            ChangeKind::Drift => {
-                format!("in a drift from {} to {}", words::name(since), words::name(at))
-            }
-            _ => format!("at {}", words::revision(at)),
-        };
-        let sentence = format!("{} {place}", words::size(series, change));
+    let mut notes = Vec::new();
+    if earlier > 0 {
+        notes.push(format!("{}; --all lists them", plural(earlier, "earlier change")));
+    }
+    for change in &series.changes[earlier..] {
+        let sentence = words::sentence(series, change);
         match words::bisect_command(series, change).filter(|_| with_commands) {
-            Some(command) => format!("{sentence}; to confirm it:\n{command}"),
-            None => sentence,
+            Some(command) => notes.extend([sentence + "; to confirm it:", format!("  {command}")]),
+            None => notes.push(sentence),
         }
-    });
-    left_out.into_iter().chain(notes).collect()
+    }
+    notes
 }

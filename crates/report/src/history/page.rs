@@ -5,9 +5,9 @@ use askama::Template;
 use iron_history::{Change, ChangeKind, History, Series};
 use iron_verdict::{Direction, Verdict};
 
-use super::{change_notes, closing, net_change, opening, words};
+use super::{closing, net_change, opening, words};
 use crate::View;
-use crate::document::{Block, Cell, Document, Page, Tone};
+use crate::document::{Cell, Document, Page, Tone};
 use crate::number::Scale;
 use crate::pareto::ruler::{Ruler, Tick};
 use crate::text::plural;
@@ -47,8 +47,6 @@ struct Plot<'a> {
     changes: Vec<Mark>,
     contexts: Vec<(f64, String)>,
     ends: [String; 2],
-    /// The list of changes, as HTML.
-    notes: String,
 }
 
 struct Dot {
@@ -64,6 +62,8 @@ struct Mark {
     tone: Tone,
     is_drift: bool,
     label: Option<String>,
+    sentence: String,
+    command: Option<String>,
 }
 
 pub(super) fn render(history: &History, view: &View) -> String {
@@ -116,7 +116,15 @@ impl<'a> Plot<'a> {
                 Verdict::Improvement => Tone::Good,
                 _ => Tone::Warn,
             };
-            Mark { x: ends, y: [change.before, change.after].map(y), tone, is_drift, label }
+            Mark {
+                x: ends,
+                y: [change.before, change.after].map(y),
+                tone,
+                is_drift,
+                label,
+                sentence: words::sentence(series, change),
+                command: words::bisect_command(series, change),
+            }
         };
         let changes = series.changes.iter().map(mark).collect();
         let contexts = series
@@ -125,8 +133,7 @@ impl<'a> Plot<'a> {
             .map(|change| (x(change.at as f64 - 0.5), words::context_change(series, change)));
         let line =
             points.iter().zip(0..).map(|(p, at)| format!("{},{}", x(f64::from(at)), y(p.value)));
-        let mut notes = Document::default();
-        notes.push(Block::Notes(Tone::Plain, change_notes(series, usize::MAX, true)));
+
         Self {
             series,
             net: net_change(series),
@@ -140,7 +147,6 @@ impl<'a> Plot<'a> {
             contexts: contexts.collect(),
             ends: [points.first(), points.last()]
                 .map(|point| point.map(|point| words::name(&point.revision)).unwrap_or_default()),
-            notes: notes.to_page().body,
         }
     }
 }

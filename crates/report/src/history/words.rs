@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use iron_history::{Change, ContextChange, History, Revision, Series};
+use iron_history::{Change, ChangeKind, ContextChange, History, Revision, Series};
 use iron_verdict::Verdict;
 
 use crate::number::{difference, signed_percent};
@@ -46,11 +46,20 @@ pub(super) fn amount(series: &Series, change: &Change) -> String {
     }
 }
 
-/// The amount and its verdict: `+12.0% regression`.
-pub(super) fn size(series: &Series, change: &Change) -> String {
+/// The amount, the verdict and the place: `+12.0% regression at 4f2a9c1d0`.
+pub(super) fn sentence(series: &Series, change: &Change) -> String {
+    let [since, at] = [change.since, change.at].map(|at| &*series.points[at].revision);
+    let place = match change.kind {
+        ChangeKind::Drift => format!("in a drift from {} to {}", name(since), name(at)),
+        // Commits that were not measured may lie between two live points.
+        _ if series.points[change.at].interval.is_some() => {
+            format!("after {}, up to {}", name(since), revision(at))
+        }
+        _ => format!("at {}", revision(at)),
+    };
     match change.verdict {
-        Verdict::Unknown => format!("{} change", amount(series, change)),
-        verdict => format!("{} {verdict}", amount(series, change)),
+        Verdict::Unknown => format!("{} change {place}", amount(series, change)),
+        verdict => format!("{} {verdict} {place}", amount(series, change)),
     }
 }
 
