@@ -4,7 +4,7 @@
 const HIGHEST_AUTOCORRELATION: f64 = 0.6;
 
 /// Added to the highest score that chance is expected to give. It sets the rate of false changes.
-const MARGIN: f64 = 1.4;
+const MARGIN: f64 = 1.35;
 
 /// Each value's rank, minus the mean rank. Equal values share the mean of their ranks.
 pub(super) fn centred(values: &[f64]) -> Vec<f64> {
