@@ -16,6 +16,7 @@
 mod commands;
 mod confirm;
 mod error;
+pub mod history;
 mod live;
 mod outcome;
 mod project;
