@@ -121,7 +121,13 @@ impl Site {
             .next_back()
             .filter(|last| named.clone().all(|a| a.package == last.package));
         let file = &named.clone().rfind(is_own).or(only)?.file;
-        Some(file.strip_prefix(&self.root).map_or(file.clone(), |inner| self.alias.join(inner)))
+        Some(self.aliased(file))
+    }
+
+    /// A file by a path as long as the other side's. A program copies its own path to its heap, so
+    /// the length moves all that it allocates later.
+    pub(crate) fn aliased(&self, file: &Path) -> PathBuf {
+        file.strip_prefix(&self.root).map_or(file.to_owned(), |inner| self.alias.join(inner))
     }
 
     pub(crate) fn make_build_dir(&self) -> Result<PathBuf, Error> {

@@ -26,7 +26,7 @@ impl Untimed<'_> {
         value.map(OsString::as_os_str).filter(|value| !value.is_empty())
     }
 
-    /// Runs a program with some more variables, and keeps all that it prints on stdout.
+    /// Runs a program with some more variables, and keeps all that it prints.
     pub(crate) fn run<'w>(
         &mut self,
         words: impl IntoIterator<Item = &'w str>,
@@ -34,7 +34,7 @@ impl Untimed<'_> {
     ) -> Outcome {
         let mut launch =
             self.place.launch(words.into_iter().map(String::from).collect(), self.timeout);
-        (launch.keeps[0], launch.extra_env) = (true, env.to_vec());
+        (launch.keeps, launch.extra_env) = ([true; 2], env.to_vec());
         self.launcher.run(&launch, &|| self.plan.is_stopped())
     }
 

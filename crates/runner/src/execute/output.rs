@@ -94,8 +94,7 @@ impl Run<'_> {
             Err(error) => {
                 ended?;
                 // The case may have skipped itself, or an older commit may have no benchmark yet.
-                let may_skip =
-                    self.workload.harness().is_some_and(|h| h.traits().skips_in_silence);
+                let may_skip = self.workload.harness().is_some_and(|h| h.traits().skips_in_silence);
                 if (may_skip || self.is_older) && error.is_empty_result() {
                     return Ok(Vec::new());
                 }

@@ -18,7 +18,7 @@ use super::together::Rendezvous;
 use crate::activity::{self, Window};
 use crate::config::file::Cache;
 use crate::extract::Output;
-use crate::harness::{Harness, Order, Program, WINDOWS_VARIABLE};
+use crate::harness::{Harness, Order, Program, Purpose, WINDOWS_VARIABLE, average_samples};
 use crate::process::{Launch, Launcher, Outcome};
 use crate::site::{Place, Site};
 use crate::workload::Workload;
@@ -153,7 +153,7 @@ impl Run<'_> {
         };
         let invocation = harness.invoke(program, order);
         let mut words = [&program.words[..], &invocation.args].concat();
-        file.inspect(|file| words[0] = file.to_string_lossy().into_owned());
+        file.inspect(|file| words[0] = self.site.aliased(file).to_string_lossy().into_owned());
         let mut launch = self.place.launch(words, Some(self.workload.timeout));
         launch.extra_env = [&program.env[..], &invocation.env].concat();
         launch.extra_env.push((WINDOWS_VARIABLE, windows_file(scratch).into()));
@@ -245,6 +245,9 @@ impl Run<'_> {
         let mut windows = Vec::new();
         if let Some(HarnessRun { harness, program, order, .. }) = &self.harness {
             harness.correct(program, order, &mut results);
+            if order.purpose == Purpose::Pair && program.has_cpu_clock {
+                average_samples(&mut results, &harness.traits());
+            }
             windows = activity::read_windows(&windows_file(tools.scratch.path()));
         }
         let file = destination.searched_file().filter(|_| is_searched).transpose()?;

@@ -35,6 +35,9 @@ const OLD_SPEED: u32 = 64;
 /// A case whose samples cannot fit in this many spans is run with `--quick`.
 const MOST_SPANS: f64 = 10.0;
 
+/// Linux moves the heap by whole pages anyway, so only the place within one needs varying.
+const PAGE: u32 = 4096;
+
 /// What criterion says of its plan, which shows the times and the count that the source has fixed.
 static ANNOUNCEMENT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?s)Warming up for ([\d.]+) (\S+).*Collecting (\d+) samples in estimated +([\d.]+) (\S+) \(([\d.]+)([kMB]?) iter";
@@ -52,6 +55,7 @@ impl Harness for Criterion {
             runs_batches: true,
             pins_itself: false,
             skips_in_silence: false,
+            has_growing_samples: true,
             is_compiled: true,
         }
     }
@@ -174,6 +178,7 @@ impl Harness for Criterion {
         let mut env = vec![("CRITERION_HOME", home.clone().into())];
         if order.purpose != Purpose::Capture {
             env.push(("IRON_CLOCK", if order.clock == Clock::Cpu { "cpu" } else { "wall" }.into()));
+            env.push(("IRON_HEAP_SHIFT", format!("{:04}", order.seed % PAGE).into()));
             env.push(("IRON_CLOCK_SPEED", speed(program, order.size).to_string().into()));
         }
         Invocation { args, env, output: Some(home) }

@@ -3,6 +3,7 @@
 // IRON_CLOCK=cpu makes that the process's CPU time. IRON_CLOCK_SPEED=N makes it run N times as
 // fast, which shortens the times that a benchmark fixes in its source. At exit, the file that
 // IRON_WINDOWS names is told when the clock was first and last read, and how often.
+// IRON_HEAP_SHIFT=N allocates N bytes first, so that the places of data vary as those of code do.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -22,6 +23,7 @@ static int64_t speed = 1, monotonic_at_start, source_at_start;
 static _Atomic int64_t first_read, last_read, reads;
 static const char *windows_file;
 static pid_t owner;
+static void *volatile heap_shift;
 
 static int64_t read_nanos(clockid_t clock) {
     struct timespec time;
@@ -36,6 +38,8 @@ __attribute__((constructor)) static void start(void) {
     const char *clock = getenv("IRON_CLOCK"), *times = getenv("IRON_CLOCK_SPEED");
     if (clock && !strcmp(clock, "cpu")) source = CLOCK_PROCESS_CPUTIME_ID;
     if (times) speed = atoll(times);
+    const char *shift = getenv("IRON_HEAP_SHIFT");
+    if (shift) heap_shift = malloc((size_t)atoll(shift));
     windows_file = getenv("IRON_WINDOWS");
     owner = getpid();
     monotonic_at_start = read_nanos(CLOCK_MONOTONIC);

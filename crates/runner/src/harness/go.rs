@@ -47,6 +47,7 @@ impl Harness for Go {
             runs_batches: false,
             pins_itself: false,
             skips_in_silence: false,
+            has_growing_samples: false,
             is_compiled: true,
         }
     }
@@ -125,7 +126,7 @@ impl Harness for Go {
     /// One long sample: Go collects garbage before each, so short ones would hide what it costs.
     fn size(&self, trial: &Trial<'_>) -> Size {
         let startup = trial.window.map(|window| trial.outcome.usage.wall.saturating_sub(window));
-        let span = (SPAN * 3 / 2).max(startup.unwrap_or_default() / 2);
+        let span = SPAN.max(startup.unwrap_or_default() / 2);
         let iterations = trial.iteration("ns/op").map(|each| (span.as_secs_f64() / each) as u64);
         let iterations = trial.size.iterations.or(iterations.map(|count| count.max(1)));
         Size { span, iterations, ..Size::PAIR }
@@ -233,23 +234,44 @@ fn patch_timer(source: String) -> Option<String> {
     })
 }
 
-/// Each is tried in turn, so an older linker refuses the flags of a newer one.
-fn links(job: &BuildJob<'_>, build: &[String], package: &str) -> Vec<Link> {
+/// The ways that this release of Go has to lay the program out anew, the best first.
+fn links(job: &mut BuildJob<'_>, build: &[String], package: &str) -> Vec<Link> {
     // A later `-ldflags` replaces an earlier one, so the user's must be repeated.
     let variable = job.untimed.variable("GOFLAGS").unwrap_or_default().to_string_lossy();
     let given = variable.split_whitespace().chain(build.iter().map(String::as_str));
     let given: Vec<&str> = given.flat_map(|word| word.splitn(2, '=')).collect();
     let own = given.windows(2).rfind(|pair| pair[0].trim_start_matches('-') == "ldflags");
-    let link = |style, flags: &str| {
-        let flags = format!("-ldflags={} -w {flags}", own.map_or("", |pair| pair[1]));
-        let last = [flags, "-o".into(), "{output}".into(), package.into()];
-        Link { style, words: [build, &last].concat(), folder: job.untimed.folder().to_owned() }
+    let own = own.map_or("", |pair| pair[1]).to_owned();
+    let with_flags = |flags: &str, output: &str| {
+        let last =
+            [format!("-ldflags={own} -w {flags}"), "-o".into(), output.into(), package.into()];
+        [build, &last].concat()
     };
-    vec![
-        link(Style::GoAligned, "-funcalign=64 -randlayout={seed}"),
-        link(Style::GoUnaligned, "-randlayout={seed}"),
-        link(Style::GoShifted, "-linkmode=external '-extldflags=-T \"{script}\"'"),
-    ]
+    let help = job.untimed.run(["go", "tool", "link", "-help"], &[]);
+    let has_flag = |flag: &str| iron_ingest::plain::text(help.stderr.bytes()).contains(flag);
+    let folder = job.untimed.folder().to_owned();
+    let link =
+        |style, flags| Link { style, words: with_flags(flags, "{output}"), folder: folder.clone() };
+    let aligned = link(Style::GoAligned, "-funcalign=64 -randlayout={seed}");
+    let unaligned = link(Style::GoUnaligned, "-randlayout={seed}");
+    if has_flag("-randlayout") {
+        return if has_flag("-funcalign") { vec![aligned, unaligned] } else { vec![unaligned] };
+    }
+
+    // Go hands its code to the system's linker as one object file, and prints the command.
+    let objects = job.build_dir.join(format!("{}.objects", file_stem(job.bench)));
+    _ = fs::remove_dir_all(&objects);
+    _ = fs::create_dir(&objects);
+    let flags = format!("-v -linkmode=external '-tmpdir={}'", text(&objects));
+    let words = with_flags(&flags, &text(&objects.join("program")));
+    let linked = job.untimed.run(words.iter().map(String::as_str), &[]);
+    let log = iron_ingest::plain::text(linked.stderr.bytes());
+    let command =
+        log.lines().find_map(|line| shell_words::split(line.strip_prefix("host link:")?).ok());
+    command
+        .and_then(|words| Link::replayed(Style::GoShifted, words, &[], &folder))
+        .into_iter()
+        .collect()
 }
 
 #[cfg(test)]

@@ -36,6 +36,7 @@ impl Harness for Google {
             runs_batches: false,
             pins_itself: false,
             skips_in_silence: false,
+            has_growing_samples: false,
             is_compiled: true,
         }
     }

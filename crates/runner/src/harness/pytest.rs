@@ -38,6 +38,7 @@ impl Harness for Pytest {
             runs_batches: true,
             pins_itself: true,
             skips_in_silence: true,
+            has_growing_samples: false,
             is_compiled: false,
         }
     }

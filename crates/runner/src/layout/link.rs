@@ -34,26 +34,35 @@ pub(crate) enum Style {
 
 impl Link {
     /// The ways to repeat a C compiler's link command, the best first.
-    pub(crate) fn replaying(mut words: Vec<String>, folder: &Path) -> Vec<Self> {
-        let flag = words.iter().rposition(|word| word == "-o");
-        let Some(output) = flag.and_then(|at| words.get_mut(at + 1)) else { return Vec::new() };
-        *output = "{output}".into();
-        let link = |style, flags: &[&str]| {
-            let common = ["-Wl,--strip-debug", "-T", "{script}"];
-            let flags = common.iter().chain(flags).map(|&flag| flag.to_owned());
-            Self {
-                style,
-                words: words.iter().cloned().chain(flags).collect(),
-                folder: folder.into(),
-            }
-        };
+    pub(crate) fn replaying(words: Vec<String>, folder: &Path) -> Vec<Self> {
         let shuffle = "-Wl,--shuffle-sections=.text*={seed}";
-        vec![
-            link(Style::Lld, &[shuffle]),
-            link(Style::Lld, &[shuffle, "-fuse-ld=lld"]),
-            link(Style::GnuLd, &[]),
-            link(Style::GnuLd, &["-fuse-ld=bfd"]),
-        ]
+        let ways: [(Style, &[&str]); 4] = [
+            (Style::Lld, &[shuffle]),
+            (Style::Lld, &[shuffle, "-fuse-ld=lld"]),
+            (Style::GnuLd, &[]),
+            (Style::GnuLd, &["-fuse-ld=bfd"]),
+        ];
+        ways.iter()
+            .filter_map(|&(style, flags)| Self::replayed(style, words.clone(), flags, folder))
+            .collect()
+    }
+
+    /// A C compiler's link command, with a script and some more flags. None if it names no output.
+    pub(crate) fn replayed(
+        style: Style,
+        mut words: Vec<String>,
+        flags: &[&str],
+        folder: &Path,
+    ) -> Option<Self> {
+        let flag = words.iter().rposition(|word| word == "-o")?;
+        *words.get_mut(flag + 1)? = "{output}".into();
+        words.extend(
+            ["-Wl,--strip-debug", "-T", "{script}"]
+                .iter()
+                .chain(flags)
+                .map(|&flag| flag.to_owned()),
+        );
+        Some(Self { style, words, folder: folder.into() })
     }
 }
 

@@ -70,26 +70,30 @@ impl Layouts {
         launchers: &mut BySide<&mut Launcher>,
         plan: &Plan,
     ) -> Option<Self> {
-        let ways = sides.iter().map(|side| side.program.links.len()).min()?;
-        (0..ways).find_map(|way| {
-            let linker = |side: Side| {
-                let Linkable { program, place } = sides[side];
-                let link = program.links[way].clone();
-                let folder =
-                    Path::new(&program.words[0]).parent().unwrap_or(&link.folder).to_owned();
-                remove_abandoned(&folder);
-                Linker { place: place.in_folder(link.folder.clone()), link, folder }
-            };
-            let mut layouts = Self {
-                sides: BySide::from_fn(linker),
-                linked: Vec::new(),
-                limit: count.unwrap_or(MOST_LAYOUTS),
-                allowance: count.is_none().then_some(allowance),
-                spent: Duration::ZERO,
-                bytes: 0,
-            };
-            layouts.link_next(launchers, plan).map(|()| layouts)
-        })
+        let (old, new) = (&sides.baseline.program.links, &sides.candidate.program.links);
+        // Only the best ways can be missing on one side, so the lists are matched from their ends.
+        let ways: Vec<_> = old.iter().rev().zip(new.iter().rev()).collect();
+        ways.into_iter().rev().filter(|(old, new)| old.style == new.style).find_map(
+            |(baseline, candidate)| {
+                let linker = |side: Side| {
+                    let Linkable { program, place } = sides[side];
+                    let link = BySide { baseline, candidate }[side].clone();
+                    let folder =
+                        Path::new(&program.words[0]).parent().unwrap_or(&link.folder).to_owned();
+                    remove_abandoned(&folder);
+                    Linker { place: place.in_folder(link.folder.clone()), link, folder }
+                };
+                let mut layouts = Self {
+                    sides: BySide::from_fn(linker),
+                    linked: Vec::new(),
+                    limit: count.unwrap_or(MOST_LAYOUTS),
+                    allowance: count.is_none().then_some(allowance),
+                    spent: Duration::ZERO,
+                    bytes: 0,
+                };
+                layouts.link_next(launchers, plan).map(|()| layouts)
+            },
+        )
     }
 
     pub(crate) fn layout(&self) -> Layout {
