@@ -21,6 +21,7 @@ mod error;
 mod export;
 mod git;
 mod merge_base;
+mod range;
 mod repository;
 mod slug;
 
@@ -29,5 +30,7 @@ pub use cache::Checkout;
 pub use cache::{DEFAULT_CACHE_LIMIT, trim_cache};
 pub use error::Error;
 pub use merge_base::MergeBase;
+#[doc(hidden)]
+pub use range::{CommitRange, LinkedCommit};
 pub use repository::Repository;
 pub use slug::{baseline_path, chip_slug};

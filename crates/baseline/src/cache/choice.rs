@@ -17,13 +17,15 @@ pub(super) struct Wanted {
     pub shared: Vec<PathBuf>,
     /// The lines of the record after the commit. Build output is kept only while they stay the same.
     setup: String,
+    /// What any other commit built can be kept, and not only what an ancestor built.
+    pub may_rewind: bool,
 }
 
 impl Wanted {
     pub(super) fn new(commit: Oid, shared: Vec<PathBuf>, recipe: Option<&str>) -> Self {
         let recipe = recipe.map(|recipe| format!("{:x}\n", Sha256::digest(recipe)));
         let setup = format!("{shared:?}\n{}", recipe.unwrap_or_default());
-        Self { commit, shared, setup }
+        Self { commit, shared, setup, may_rewind: false }
     }
 
     pub(super) fn record(&self) -> String {
@@ -79,15 +81,16 @@ impl Repository {
     }
 
     /// Whether the slot's build output can be kept. Going back in history could leave a program
-    /// that the older commit does not build.
+    /// that the older commit does not build, so the caller has to allow that.
     pub(super) fn can_move_on(&self, slot: &Slot, wanted: &Wanted) -> bool {
-        let is_ancestor = |old| {
-            old == wanted.commit
+        let can_follow = |old| {
+            wanted.may_rewind
+                || old == wanted.commit
                 || self.git.graph_descendant_of(wanted.commit, old).unwrap_or(false)
         };
         let record = slot.read(RECORD).unwrap_or_default();
         record.split_once('\n').is_some_and(|(commit, setup)| {
-            setup == wanted.setup && Oid::from_str(commit).is_ok_and(is_ancestor)
+            setup == wanted.setup && Oid::from_str(commit).is_ok_and(can_follow)
         })
     }
 

@@ -44,7 +44,7 @@ impl Repository {
         cache: &Path,
         share: &[PathBuf],
     ) -> Result<Option<Checkout>, Error> {
-        self.check_out_with(commit, cache, share, None)
+        self.check_out_with(commit, cache, share, None, false)
     }
 
     /// As [`check_out`](Self::check_out), but any number of these can be alive at once. `recipe`
@@ -58,7 +58,20 @@ impl Repository {
         share: &[PathBuf],
         recipe: &str,
     ) -> Result<Option<Checkout>, Error> {
-        self.check_out_with(commit, cache, share, Some(recipe))
+        self.check_out_with(commit, cache, share, Some(recipe), false)
+    }
+
+    /// As [`check_out_for`](Self::check_out_for), but the build output of a later or unrelated
+    /// commit is kept too. That is safe only where the build tool notices every change.
+    #[doc(hidden)]
+    pub fn check_out_rewinding(
+        &self,
+        commit: &str,
+        cache: &Path,
+        share: &[PathBuf],
+        recipe: &str,
+    ) -> Result<Option<Checkout>, Error> {
+        self.check_out_with(commit, cache, share, Some(recipe), true)
     }
 
     fn check_out_with(
@@ -67,10 +80,12 @@ impl Repository {
         cache: &Path,
         share: &[PathBuf],
         recipe: Option<&str>,
+        may_rewind: bool,
     ) -> Result<Option<Checkout>, Error> {
         let commit = self.commit(commit)?.id();
         let shared = share.iter().map(|path| self.shareable(path)).collect::<Result<_, _>>()?;
-        let wanted = Wanted::new(commit, shared, recipe);
+        let mut wanted = Wanted::new(commit, shared, recipe);
+        wanted.may_rewind = may_rewind;
         fs::create_dir_all(cache).map_err(at(cache))?;
         let cache = cache.canonicalize().map_err(at(cache))?;
         let claimed = match recipe {

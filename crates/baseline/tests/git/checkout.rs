@@ -63,6 +63,23 @@ fn build_output_survives_a_move_forward_but_not_one_back() {
 }
 
 #[test]
+fn build_output_survives_a_move_back_where_the_caller_allows_it() {
+    let (_folder, repo) = repo();
+    let first = repo.commit(".gitignore", "program");
+    let second = repo.commit("code", "two");
+    let cache = repo.path.with_file_name("cache");
+    let rewind = |commit: &str, recipe| {
+        repo.open().check_out_rewinding(commit, &cache, &[], recipe).unwrap().unwrap()
+    };
+    fs::write(rewind(&second, "cargo").root().join("program"), "built").unwrap();
+
+    assert_eq!(read(&rewind(&first, "make"), "program"), None);
+    let back = rewind(&first, "cargo");
+    assert_eq!(read(&back, "code").unwrap(), "one");
+    assert!(read(&back, "program").is_some());
+}
+
+#[test]
 fn a_file_that_a_run_changed_is_restored() {
     let (_folder, repo) = repo();
     fs::write(check_out(&repo, "HEAD", &[]).root().join("code"), "overwritten").unwrap();
