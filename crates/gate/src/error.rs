@@ -25,6 +25,15 @@ pub enum Error {
         /// What went wrong, with the end of its output.
         cause: String,
     },
+    /// The good or the bad commit of a bisection could not be built or run.
+    #[error("{commit}, an end of the search, cannot be measured: {cause}")]
+    #[non_exhaustive]
+    Endpoint {
+        /// The commit, shortened.
+        commit: String,
+        /// What went wrong, with the end of its output.
+        cause: String,
+    },
     /// A measurement is not good enough to be a baseline. The text says why.
     #[error("this cannot be the baseline: {0}")]
     Unfit(String),

@@ -13,6 +13,7 @@
 //!
 //! This crate knows nothing of the terminal.
 
+mod bisect;
 mod commands;
 mod confirm;
 mod error;
@@ -25,6 +26,7 @@ mod run;
 mod snapshot;
 mod stored;
 
+pub use bisect::bisect;
 pub use commands::compare_commands;
 pub use error::Error;
 pub use outcome::{Outcome, Status};

@@ -55,6 +55,8 @@ pub struct Project<'a> {
     pub(crate) repository: Option<Repository>,
     pub(crate) head: Option<String>,
     pub(crate) changes: Vec<PathBuf>,
+    /// A commit may be built over what a later one left in a checkout.
+    pub(crate) may_rewind: bool,
 }
 
 impl<'a> Project<'a> {
@@ -77,7 +79,16 @@ impl<'a> Project<'a> {
         let (driver, tree) = (Driver::new(config, &settings.plan)?, Build::of_tree(config));
         let repository = Repository::discover(config.root())?;
         let head = repository.as_ref().map(Repository::head).transpose()?.flatten();
-        Ok(Self { config, settings, driver, tree, repository, head, changes: Vec::new() })
+        Ok(Self {
+            config,
+            settings,
+            driver,
+            tree,
+            repository,
+            head,
+            changes: Vec::new(),
+            may_rewind: false,
+        })
     }
 
     /// Whether it has other commits to be compared with.

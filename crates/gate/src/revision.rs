@@ -138,7 +138,11 @@ impl Project<'_> {
             (&self.settings.cache, self.config.share(), recipe.fingerprint());
         progress(Event::Preparing(&format!("checking out {}", short(commit))));
         for attempt in 0.. {
-            if let Some(checkout) = repository.check_out_for(commit, cache, share, &recipe)? {
+            let checkout = match self.may_rewind {
+                true => repository.check_out_rewinding(commit, cache, share, &recipe)?,
+                false => repository.check_out_for(commit, cache, share, &recipe)?,
+            };
+            if let Some(checkout) = checkout {
                 return Ok(checkout);
             }
             if self.settings.plan.is_stopped() {

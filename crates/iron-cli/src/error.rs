@@ -83,6 +83,10 @@ fn with_next_step(mut plain: Error, error: &iron_gate::Error) -> Error {
             "if it needs files that git ignores, list them under `share` in iron.toml; if this \
              branch mends or moves a benchmark, pass --accept with its name"
         }
+        Gate::Endpoint { .. } => {
+            "name another commit; if it needs files that git ignores, list them under `share` in \
+             iron.toml"
+        }
         Gate::Git(Git::NoBaseBranch) => {
             "name one with --baseline-ref, or as baseline_ref in iron.toml"
         }

@@ -16,6 +16,7 @@
 //! This crate decides nothing, and prints nothing: each report is returned as text.
 
 mod baseline_index;
+mod bisection;
 mod calibration;
 pub mod catalog;
 mod comparison;
@@ -31,6 +32,7 @@ mod text;
 mod view;
 
 pub use baseline_index::baseline_index;
+pub use bisection::bisection;
 pub use calibration::calibration;
 pub use comparison::comparison;
 pub use findings::findings;

@@ -2,6 +2,7 @@
 
 pub(crate) mod ab;
 pub(crate) mod bench;
+pub(crate) mod bisect;
 pub(crate) mod calibrate;
 pub(crate) mod catalog;
 pub(crate) mod compare;

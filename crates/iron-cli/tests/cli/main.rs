@@ -5,6 +5,7 @@ mod ab;
 mod action;
 mod against;
 mod bench;
+mod bisect;
 mod browser;
 mod catalog;
 mod compare;

@@ -1,0 +1,107 @@
+//! The answers of an unfinished search, kept in the cache. The search asks the same questions
+//! when it gets the same answers, so replaying them brings it back to where it was.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{env, fs, io};
+
+use iron_bisect::{Answer, Step};
+use iron_host::Machine;
+use iron_runner::Config;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Settings};
+
+const FOLDER: &str = "bisect";
+
+/// An older journal is dropped, since the machine and the shared files may have changed.
+const LONGEST_KEPT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+/// The starts of the names of variables that differ from one terminal or job to the next.
+const FLEETING: [&str; 12] = [
+    "_", "OLDPWD", "PWD", "SHLVL", "TERM", "COLUMNS", "WINDOWID", "SSH_", "TMUX", "GITHUB_",
+    "RUNNER_", "ACTIONS_",
+];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub step: Step,
+    pub answer: Answer,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(super) struct Journal {
+    path: PathBuf,
+    entries: Vec<Entry>,
+    /// How many of the entries this search has been through.
+    used: usize,
+}
+
+impl Journal {
+    /// A journal that cannot be read is an empty one.
+    pub(super) fn open(
+        config: &Config,
+        settings: &Settings,
+        ends: [&str; 2],
+    ) -> Result<Self, Error> {
+        let folder = settings.cache.join(FOLDER);
+        let path = folder.join(format!("{}.json", key(config, settings, ends)?));
+        let age = path.metadata().and_then(|file| file.modified()).ok();
+        let is_fresh = age.and_then(|time| time.elapsed().ok()).is_some_and(|a| a < LONGEST_KEPT);
+        let bytes = fs::read(&path).ok().filter(|_| is_fresh);
+        let entries = bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        Ok(Self { path, entries: entries.unwrap_or_default(), used: 0 })
+    }
+
+    pub(super) fn unused(&self) -> usize {
+        self.entries.len() - self.used
+    }
+
+    /// The next answer, if it is to this very question.
+    pub(super) fn replay(&mut self, step: &Step) -> Option<Answer> {
+        let Some(entry) = self.entries.get(self.used).filter(|entry| entry.step == *step) else {
+            self.entries.truncate(self.used);
+            return None;
+        };
+        self.used += 1;
+        Some(entry.answer.clone())
+    }
+
+    /// Replaces the file in one move, so that a killed iron leaves a whole one.
+    pub(super) fn record(&mut self, entry: Entry) -> io::Result<()> {
+        self.entries.push(entry);
+        self.used = self.entries.len();
+        self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let draft = self.path.with_extension(std::process::id().to_string());
+        fs::write(&draft, serde_json::to_vec(&self.entries)?)?;
+        fs::rename(draft, &self.path)
+    }
+
+    pub(super) fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.entries.iter().flat_map(|entry| &entry.warnings)
+    }
+
+    /// Whoever asks a finished question again wants new measurements.
+    pub(super) fn discard(&self) {
+        _ = fs::remove_file(&self.path);
+    }
+}
+
+/// A hash of all that an answer depends on. The budget is left out, so that a search which ran out
+/// of time can go on with more.
+fn key(config: &Config, settings: &Settings, ends: [&str; 2]) -> Result<String, Error> {
+    let mut plan = settings.plan.clone();
+    (plan.budget, plan.stop) = Default::default();
+    let question = (env!("CARGO_PKG_VERSION"), ends, config, plan, &settings.options);
+
+    let machine = Machine::probe(config.target(), config.root());
+    let machine = machine.map_err(iron_runner::Error::from)?;
+    let host = ["/etc/machine-id", "/proc/sys/kernel/hostname"].map(|file| fs::read(file).ok());
+    let mut variables: BTreeMap<_, _> = env::vars_os().collect();
+    variables.retain(|name, _| !FLEETING.iter().any(|f| name.to_string_lossy().starts_with(f)));
+    let place = (machine, host, &settings.device, iron_host::toolchain(config.root()), variables);
+    Ok(format!("{:x}", Sha256::digest(format!("{question:?} {place:?}"))))
+}

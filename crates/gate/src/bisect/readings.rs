@@ -1,0 +1,67 @@
+//! A live comparison, in the terms of the search.
+
+use iron_bisect::{Answer, Purpose, Reading, RowId, Step};
+use iron_envelope::{Benchmark, CaveatKind, Failure};
+use iron_runner::Live;
+use iron_verdict::{Comparison, Row, Verdict};
+
+/// A warning names at most this many benchmarks.
+const MOST_NAMED: usize = 5;
+
+pub(super) fn answer(step: &Step, live: &Live, comparison: &Comparison) -> Answer {
+    let (mut readings, mut in_old) = (Vec::new(), Vec::new());
+    let mut checked = None;
+    // Only what would fail a gate is searched for, and a rate is not searched beside its time.
+    let is_wanted =
+        |row: &&Row| step.purpose != Purpose::Show || row.gates && row.restates.is_none();
+    for row in comparison.metrics.iter().filter(is_wanted) {
+        let [old, new] = [(&live.baseline, row.positions[0]), (&live.candidate, row.positions[1])]
+            .map(|(side, at)| side.results.get(at? as usize).filter(|result| has_run(result)));
+        let Some(old) = old else { continue };
+        let checks = RowId::of_checks(row);
+        if old.failure().is_none() && row.baseline.is_some() {
+            in_old.push(RowId::of(row));
+            readings.extend(Reading::of(row));
+        }
+        let has_checks = |result: &Benchmark| !result.checks.is_empty() || result.correct.is_some();
+        if has_checks(old) && checked.replace(checks.clone()).is_none_or(|last| last != checks) {
+            in_old.push(checks.clone());
+            let differs = row.verdict == Verdict::Failed
+                && row.caveats.iter().any(|caveat| caveat.kind == CaveatKind::Check);
+            let reading = new.map(|new| {
+                let [old_fails, new_fails] = [old, new].map(|result| result.failure().is_some());
+                Reading::of_checks(checks, old_fails, new_fails || differs)
+            });
+            readings.extend(reading.filter(|reading| !readings.contains(reading)));
+        }
+    }
+    let lacking_in_old = match step.purpose {
+        Purpose::Show if in_old.is_empty() => comparison.metrics.iter().map(RowId::of).collect(),
+        _ => step.rows.iter().filter(|row| !in_old.contains(row)).cloned().collect(),
+    };
+    Answer::Ran { readings, lacking_in_old }
+}
+
+/// A wrong answer is still an answer, and can be searched for.
+fn has_run(result: &Benchmark) -> bool {
+    !result.unimplemented && matches!(result.failure(), None | Some(Failure::Incorrect))
+}
+
+/// What a reader should know about the comparison of the two ends.
+pub(super) fn warnings(comparison: &Comparison) -> Vec<String> {
+    let has = |row: &Row, kind| row.caveats.iter().any(|caveat| caveat.kind == kind);
+    let is_left_out = |row: &&Row| {
+        row.baseline.is_some() != row.candidate.is_some() || has(row, CaveatKind::Failure)
+    };
+    let mut names: Vec<&str> =
+        comparison.metrics.iter().filter(is_left_out).map(|row| &*row.benchmark).collect();
+    names.sort_unstable();
+    names.dedup();
+    let more = names.len().saturating_sub(MOST_NAMED);
+    let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+    names.truncate(MOST_NAMED);
+    let left_out = (!names.is_empty())
+        .then(|| format!("the ends do not both have valid figures for {}{more}", names.join(", ")));
+    let general = comparison.warnings.iter().filter(|caveat| caveat.kind != CaveatKind::Failure);
+    general.map(|caveat| caveat.message.clone()).chain(left_out).collect()
+}
