@@ -25,6 +25,10 @@ const PATIENCE: usize = 6;
 /// How often the whole loss and its known parts are measured again to tell whether any is left.
 const MOST_REMEASUREMENTS: usize = 3;
 
+/// That is done while what is left lies between these numbers of standard errors.
+const HINT_Z: f64 = 1.0;
+const CERTAIN_Z: f64 = 4.0;
+
 /// Why a search cannot begin.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Error {
@@ -92,7 +96,7 @@ impl Search<'_> {
     fn has_rest(&mut self, row: usize) -> Result<bool, Stopped> {
         let (good, bad) = (self.graph.good(), self.graph.bad());
         for round in 1..=MOST_REMEASUREMENTS {
-            if self.rows[row].has_rest(CLEAR_Z) || !self.rows[row].has_rest(1.0) {
+            if self.rows[row].has_rest(CERTAIN_Z) || !self.rows[row].has_rest(HINT_Z) {
                 break;
             }
             let purpose = Purpose::Probe(PROBE_PAIRS << round);
