@@ -22,6 +22,7 @@ mod export;
 mod git;
 mod log;
 mod merge_base;
+mod range;
 mod repository;
 mod slug;
 
@@ -32,5 +33,7 @@ pub use error::Error;
 #[doc(hidden)]
 pub use log::LogEntry;
 pub use merge_base::MergeBase;
+#[doc(hidden)]
+pub use range::{CommitRange, LinkedCommit};
 pub use repository::Repository;
 pub use slug::{baseline_path, chip_slug};

@@ -134,11 +134,16 @@ impl Project<'_> {
         progress: &mut Progress<'_>,
     ) -> Result<Checkout, Error> {
         let repository = self.repository.as_ref().ok_or(Error::NoRepository)?;
+        let may_rewind = recipe.tracks_its_sources();
         let (cache, share, recipe) =
             (&self.settings.cache, self.config.share(), recipe.fingerprint());
         progress(Event::Preparing(&format!("checking out {}", short(commit))));
         for attempt in 0.. {
-            if let Some(checkout) = repository.check_out_for(commit, cache, share, &recipe)? {
+            let checkout = match may_rewind {
+                true => repository.check_out_rewinding(commit, cache, share, &recipe)?,
+                false => repository.check_out_for(commit, cache, share, &recipe)?,
+            };
+            if let Some(checkout) = checkout {
                 return Ok(checkout);
             }
             if self.settings.plan.is_stopped() {

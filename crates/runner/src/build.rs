@@ -1,7 +1,7 @@
 //! One tree, built. A comparison has two, and a search through history has many.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,9 +12,17 @@ use crate::untimed::{self, Untimed};
 use crate::workload::Workload;
 use crate::{Config, Driver, Error, Event, Progress, Recipe, cargo, command};
 
-/// The starts of the names of variables that change with every shell or CI job, and no build reads.
-const FLEETING: [&str; 9] =
-    ["_", "OLDPWD", "SHLVL", "TERM", "SSH_", "TMUX", "GITHUB_", "RUNNER_", "ACTIONS_"];
+/// The starts of the names of variables that change with every shell or CI job.
+const FLEETING: [&str; 12] = [
+    "_", "OLDPWD", "PWD", "SHLVL", "TERM", "COLUMNS", "WINDOWID", "SSH_", "TMUX", "GITHUB_",
+    "RUNNER_", "ACTIONS_",
+];
+
+/// Whether a variable is one that no build or benchmark depends on.
+#[doc(hidden)]
+pub fn is_fleeting(name: &OsStr) -> bool {
+    FLEETING.iter().any(|start| name.to_string_lossy().starts_with(start))
+}
 
 /// A tree and what has been built in it. It does not know which side of a comparison it is.
 #[derive(Debug)]
@@ -69,8 +77,6 @@ impl Build {
             return None;
         }
         let place = self.top();
-        let is_fleeting =
-            |name: &OsString| FLEETING.iter().any(|f| name.to_string_lossy().starts_with(f));
         let variables: Vec<_> =
             place.variables().iter().filter(|(name, _)| !is_fleeting(name)).collect();
         Some(format!("{commands:?} {variables:?} {:?}", iron_host::toolchain(&self.site.root)))

@@ -112,6 +112,17 @@ impl Recipe {
         format!("{:?} {:?} {own:?}", self.build, self.env)
     }
 
+    /// Whether it may be built over what any other commit left in a checkout. Cargo, Go and CMake
+    /// notice every change, but a user's own command could find a program that is no longer built.
+    pub fn tracks_its_sources(&self) -> bool {
+        let is_built_by_iron = |workload: &Workload| {
+            workload.harness().is_some_and(|harness| harness.traits().is_compiled)
+                && workload.command.is_empty()
+                && workload.built_as.build.is_none()
+        };
+        self.build.is_none() && self.workloads.iter().all(is_built_by_iron)
+    }
+
     /// Each distinct build, and whether only borrowed benchmarks need it.
     pub(crate) fn commands(&self) -> Vec<(BuildCommand, bool)> {
         let shared = self
@@ -138,4 +149,48 @@ impl Recipe {
 fn settings(table: &Bench) -> (Option<String>, Vec<String>, Vec<(String, String)>) {
     let env = table.env.iter().map(|(name, value)| (name.clone(), value.text()));
     (table.build.clone(), table.build_args.to_vec(), env.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GO: &str = "[[bench]]\nname = 'a'\nharness = 'go'\n";
+
+    fn config(text: &str) -> Config {
+        Config::parse(text.as_bytes(), "project".as_ref()).unwrap()
+    }
+
+    #[test]
+    fn any_command_of_the_users_own_keeps_a_checkout_from_going_back() {
+        assert!(config(GO).recipe().tracks_its_sources());
+        for other in [
+            format!("build = 'make'\n{GO}"),
+            format!("{GO}build = 'make'"),
+            format!("{GO}command = './bench'"),
+            format!("{GO}[[bench]]\nname = 'b'\ncommand = 'true'"),
+        ] {
+            assert!(!config(&other).recipe().tracks_its_sources(), "{other}");
+        }
+    }
+
+    #[test]
+    fn the_commit_that_moves_to_a_harness_is_built_in_the_new_form_with_its_old_variables() {
+        let old = config(
+            "build = 'make'\n[[bench]]\nname = 'a'\ncommand = './a'\nbuild = 'make a'\nenv.N = 1",
+        );
+        let [recipe] = &config(&format!("{GO}env.N = 2")).recipes_for(Some(&old))[..] else {
+            panic!()
+        };
+        assert!(recipe.commands().is_empty() && recipe.workloads[0].harness().is_some());
+        assert_eq!(recipe.workloads[0].env(&recipe.env)["N"], "1");
+    }
+
+    #[test]
+    fn a_harness_keeps_its_own_build_args() {
+        let old = config(&format!("{GO}build_args = '-tags=fast'"));
+        let recipes = config(GO).recipes_for(Some(&old));
+        assert_eq!(*recipes[0].workloads[0].built_as.build_args, ["-tags=fast"]);
+        assert_ne!(recipes[0].fingerprint(), config(GO).recipe().fingerprint());
+    }
 }
