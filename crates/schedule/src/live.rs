@@ -13,7 +13,7 @@ use crate::rounds::Rounds;
 use crate::{BySide, Event, MeasurePair, Progress, Settled, Suite};
 
 /// A case is given up once even all the time that is left would settle it less often than this.
-const FUTILITY: f64 = 0.05;
+const FUTILITY: f64 = 0.1;
 
 /// Fewer pairs say too little of the noise to give up on.
 const FEWEST_TO_GIVE_UP: usize = 14;

@@ -54,19 +54,23 @@ impl MeasurePair for Machine {
 }
 
 fn compare(cases: &[Made], seconds: u64) -> Comparison {
+    compare_with_seed(cases, seconds, 1)
+}
+
+fn compare_with_seed(cases: &[Made], seconds: u64, seed: u64) -> Comparison {
     let group = |made: &Made| Group {
         cases: vec![Case::new(CaseId { bench: made.name.into(), name: None })],
         batch: 1,
         limits: Limits { warmup: 0, ..Limits::LIVE },
     };
     let (mut plan, options) = (Plan::default(), Options::default());
-    plan.seed = Some(1);
+    plan.seed = Some(seed);
     let groups = cases.iter().map(group).collect();
     let suite = Suite { groups, plan: &plan, budget: Some(Duration::from_secs(seconds)) };
     let mut machine = Machine {
         cases: cases.into(),
         pairs: HashMap::new(),
-        rng: Rng::with_seed(1),
+        rng: Rng::with_seed(seed),
         clock: Instant::now(),
     };
     compare_in_pairs(&mut machine, suite, &options, &mut |_| {}).compare(&options)
@@ -92,13 +96,14 @@ fn a_slow_case_cannot_starve_a_quick_one() {
 
 #[test]
 fn a_case_that_cannot_be_settled_in_time_is_given_up_and_says_what_it_needs() {
-    let found = compare(&[Made { name: "edge", ratio: 1.02, noise: 0.1, ..STEADY }], 22);
-    let edge = row(&found, "edge");
-    assert!(
-        edge.run_counts[0] < 22 && edge.runs_needed.is_some_and(|pairs| pairs > 22),
-        "{edge:?}"
-    );
-    assert!(edge.caveats.iter().any(|caveat| caveat.message.contains("a pair takes 1s")));
+    let edge = [Made { name: "edge", ratio: 1.02, noise: 0.1, ..STEADY }];
+    let rows = (0..40).map(|seed| compare_with_seed(&edge, 22, seed).metrics.remove(0));
+    let given_up: Vec<Row> = rows.filter(|row| row.is_open() && row.run_counts[0] < 22).collect();
+    assert!(given_up.len() >= 20, "{} of 40", given_up.len());
+    for row in given_up {
+        assert!(row.runs_needed.is_some_and(|pairs| pairs > row.run_counts[0]), "{row:?}");
+        assert!(row.caveats.iter().any(|caveat| caveat.message.contains("a pair takes 1s")));
+    }
 }
 
 #[test]

@@ -33,7 +33,7 @@ impl Project<'_> {
 
         let (source, glob) = (sandbox.read(self.file), format!("*{}*", self.slow));
         let report = self.change(&source.replace("5000", "500000"), &[]);
-        let worst = &report["metrics"][0];
+        let worst = worst_time(&report);
         assert!(worst["benchmark"].as_str().unwrap().contains(self.slow), "{report}");
         assert!(worst["delta_rel"].as_f64().unwrap() > 2.0, "{report}");
         assert_eq!(worst["method"]["mode"], "together", "{report}");
@@ -41,7 +41,7 @@ impl Project<'_> {
         assert_eq!(names(&report), names(&capture));
 
         let report = self.change(&source.replace(self.sleep[0], self.sleep[1]), &["-f", &glob]);
-        let worst = &report["metrics"][0];
+        let worst = worst_time(&report);
         assert_eq!(
             (names(&report).len(), &worst["method"]["clock"]),
             (1, &"wall".into()),
@@ -56,6 +56,11 @@ impl Project<'_> {
         let args = [&["bench", "--against=main", "--runs=3", "--report=json"], flags].concat();
         self.sandbox.iron(&args).exits(0).json()
     }
+}
+
+fn worst_time(report: &Value) -> &Value {
+    let is_time = |row: &&Value| ["ns", "ns/op", "s"].contains(&row["unit"].as_str().unwrap());
+    report["metrics"].as_array().unwrap().iter().find(is_time).unwrap()
 }
 
 fn names(report: &Value) -> std::collections::BTreeSet<&str> {

@@ -1,5 +1,7 @@
 //! How often iron is right about real processes whose difference is known.
 
+mod suite;
+
 use std::hint::black_box;
 use std::path::Path;
 use std::process::Command;
@@ -20,12 +22,17 @@ const RUN_TIME: Duration = Duration::from_millis(25);
 /// What most CI gates do: a ratio of medians against a fixed threshold.
 const THRESHOLD: f64 = 1.02;
 
-/// Score `iron ab` on real processes, beside a fixed 2% threshold
+const MACHINES: [(&str, bool); 2] = [("as it is", false), ("busy neighbour", true)];
+
+/// Score a gate on a criterion suite, and `iron ab` beside a fixed 2% threshold
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// How many comparisons of each slowed program; unchanged code gets twice as many
     #[arg(long, default_value_t = 15)]
     trials: usize,
+    /// How many harmless commits to the suite are gated, and as many with a loss
+    #[arg(long, default_value_t = 2)]
+    commits: usize,
 }
 
 /// The program that is measured
@@ -55,7 +62,19 @@ struct Score {
 
 impl Args {
     pub(crate) fn run(self) -> Result {
-        let (iron, own) = (build("release")?, env::current_exe()?);
+        let iron = build("release")?;
+        if self.commits > 0 {
+            suite::print_table(&iron, self.commits)?;
+        }
+        if self.trials > 0 {
+            println!();
+            self.print_table(&iron)?;
+        }
+        Ok(())
+    }
+
+    fn print_table(&self, iron: &Path) -> Result {
+        let own = env::current_exe()?;
         let timed = |_| {
             let began = Instant::now();
             spin(1_000_000);
@@ -67,12 +86,12 @@ impl Args {
             "| Machine | Extra work | iron fails | iron undecided | Median pairs | 2% threshold fails |"
         );
         println!("|---|--:|--:|--:|--:|--:|");
-        for (machine, has_neighbour) in [("as it is", false), ("busy neighbour", true)] {
+        for (machine, has_neighbour) in MACHINES {
             for percent in SLOWDOWNS {
                 let trials = if percent == 0 { 2 * self.trials } else { self.trials };
                 let sizes = [steps, steps * (100 + percent) / 100];
                 let Score { failed, undecided, pairs, failed_by_threshold } =
-                    beside(has_neighbour, || score(&iron, &own, sizes, trials))?;
+                    beside(has_neighbour, || score(iron, &own, sizes, trials))?;
                 let pairs = median(&pairs).unwrap_or_default();
                 println!(
                     "| {machine} | {percent}% | {failed}/{trials} | {undecided} | {pairs} | {failed_by_threshold}/{trials} |"
