@@ -16,6 +16,7 @@
 mod commands;
 mod confirm;
 mod error;
+mod explain;
 mod live;
 mod outcome;
 mod project;
@@ -27,6 +28,7 @@ mod stored;
 
 pub use commands::compare_commands;
 pub use error::Error;
+pub use explain::explain;
 pub use outcome::{Outcome, Status};
 pub use project::{Project, Settings};
 pub use request::{Policy, Request, Source};

@@ -22,6 +22,8 @@ pub struct Request<'a> {
     pub settings: &'a Settings,
     /// What is to fail.
     pub policy: Policy,
+    /// The regressions are profiled, to name their functions. That never changes the outcome's status.
+    pub explain: bool,
 }
 
 impl<'a> Request<'a> {
@@ -36,7 +38,14 @@ impl<'a> Request<'a> {
 
     /// A strict comparison of any two sides. Set `config` if one of them is to be measured.
     pub fn between(baseline: Source<'a>, candidate: Source<'a>, settings: &'a Settings) -> Self {
-        Self { baseline, candidate, config: None, settings, policy: Policy::default() }
+        Self {
+            baseline,
+            candidate,
+            config: None,
+            settings,
+            policy: Policy::default(),
+            explain: false,
+        }
     }
 }
 

@@ -12,6 +12,14 @@ use crate::{Error, Outcome, Project, Request, Source};
 
 /// Compares the two sides of a request, measuring those that are code, and decides.
 pub fn run(request: &Request<'_>, progress: &mut Progress<'_>) -> Result<Outcome, Error> {
+    let mut outcome = decide(request, progress)?;
+    if request.explain {
+        crate::explain::explain_regressions(request, &mut outcome.comparison, progress);
+    }
+    Ok(outcome)
+}
+
+fn decide(request: &Request<'_>, progress: &mut Progress<'_>) -> Result<Outcome, Error> {
     let Request { settings, policy, .. } = request;
     let open = || {
         let config =

@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    ab, bench, calibrate, catalog, compare, device, diff, doctor, init, manual, merge, show,
-    signing, snap,
+    ab, bench, calibrate, catalog, compare, device, diff, doctor, explain, init, manual, merge,
+    show, signing, snap,
 };
 use crate::error::Result;
 use crate::exit::Exit;
@@ -39,6 +39,7 @@ enum Command {
     Snap(snap::Args),
     Diff(diff::Args),
     Ab(ab::Args),
+    Explain(explain::Args),
     Show(show::Args),
     Merge(merge::Args),
     Calibrate(calibrate::Args),
@@ -61,6 +62,7 @@ impl Cli {
             Command::Snap(args) => args.run(),
             Command::Diff(args) => args.run(),
             Command::Ab(args) => args.run(),
+            Command::Explain(args) => args.run(),
             Command::Show(args) => args.run(),
             Command::Merge(args) => args.run(),
             Command::Calibrate(args) => args.run(),

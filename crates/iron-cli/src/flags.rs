@@ -278,6 +278,11 @@ pub(crate) struct Measure {
 }
 
 impl Measure {
+    /// For a command that has only these two of the flags.
+    pub(crate) fn of(runs: Option<NonZeroUsize>, budget: Option<Duration>) -> Self {
+        Self { runs, budget, max_runs: None, warmup: None }
+    }
+
     /// From here on, an interrupt ends the measurement and not iron.
     pub(crate) fn settings(&self, options: Options) -> Result<Settings> {
         let mut settings = Settings::new(environment::cache());

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::harness::{BuildJob, Program};
+use crate::harness::{BuildJob, PROFILED_FOLDER, Program, ask_for_symbols};
 use crate::recipe::BuildCommand;
 use crate::site::{Place, Site};
 use crate::untimed::{self, Untimed};
@@ -173,11 +174,17 @@ impl Driver<'_> {
         workload: &Workload,
         form: Form,
     ) -> Result<Option<Program>, Error> {
-        let place = build.site.build_place_of(workload, &build.recipe.env);
+        let mut place = build.site.build_place_of(workload, &build.recipe.env);
         let Some(harness) = workload.harness().filter(|_| place.folder.is_dir()) else {
             return Ok(None);
         };
         let wants_layouts = form == Form::Live && self.layouts_wanted(workload) != Some(0);
+        let mut build_dir = build.site.make_build_dir()?;
+        if self.is_profiling {
+            build_dir.push(PROFILED_FOLDER);
+            fs::create_dir_all(&build_dir).map_err(Error::system("make a folder to build in"))?;
+            ask_for_symbols(&mut place, &build_dir);
+        }
         let mut job = BuildJob {
             bench: &workload.bench,
             build_args: &workload.built_as.build_args,
@@ -188,7 +195,7 @@ impl Driver<'_> {
                 timeout: None,
             },
             root: &build.site.root,
-            build_dir: &build.site.make_build_dir()?,
+            build_dir: &build_dir,
             kit: self.kit.path(),
             is_live: form == Form::Live,
             wants_layouts,
@@ -204,6 +211,9 @@ impl Driver<'_> {
         job.untimed.timeout = Some(workload.timeout);
         harness.equip(&mut program, &mut job)?;
         program.words.extend(workload.bench.args.iter().map(|argument| workload.fill(argument)));
+        if self.is_profiling {
+            program.keep_debug_information();
+        }
         Ok(Some(program))
     }
 

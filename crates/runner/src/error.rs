@@ -30,6 +30,17 @@ pub enum Error {
         /// The end of its output.
         output: String,
     },
+    /// No benchmark could be profiled. This is the first that was tried.
+    #[error("{benchmark} cannot be profiled: {reason}{}{output}", if output.is_empty() { "" } else { "; its output ends:\n" })]
+    #[non_exhaustive]
+    Profile {
+        /// The benchmark.
+        benchmark: String,
+        /// What went wrong, with the remedy where there is one.
+        reason: String,
+        /// The end of its output.
+        output: String,
+    },
     /// No benchmark is left to measure.
     #[error("no benchmark matches the filter, a glob such as 'decode*' on the names in reports")]
     NothingSelected,

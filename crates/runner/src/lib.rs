@@ -31,6 +31,7 @@ mod extract;
 mod harness;
 mod layout;
 mod process;
+mod profile;
 mod recipe;
 mod runner;
 mod site;

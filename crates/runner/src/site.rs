@@ -183,6 +183,16 @@ impl Place {
         &self.env
     }
 
+    pub(crate) fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.env.insert(name.into(), value.into());
+    }
+
+    /// Adds to a variable that holds flags, after those that it has.
+    pub(crate) fn add_flags(&mut self, name: &str, flags: &str) {
+        let value = self.env.entry(name.into()).or_default();
+        value.extend([if value.is_empty() { "" } else { " " }, flags].map(OsStr::new));
+    }
+
     /// Makes two environments the same size, since that moves the stack.
     pub(crate) fn even_out(places: [&mut Self; 2]) {
         let size =

@@ -60,6 +60,7 @@ fn compare_at(look: Look, envelopes: [&Envelope; 2], options: &Options) -> Compa
         context_differences,
         reference_floor,
         metrics: Vec::new(),
+        profiles: Vec::new(),
         warnings,
     };
     let is_present =

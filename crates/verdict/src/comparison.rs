@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::profile::BenchmarkProfile;
 use crate::{ContextMatch, Decision, Gate, Row, Sides, Verdict};
 
 /// The verdicts on two captures. Serialized, it is the JSON report.
@@ -37,6 +38,8 @@ pub struct Comparison {
     pub reference_floor: Option<f64>,
     /// One row for each metric: hot rows first, then the worst.
     pub metrics: Vec<Row>,
+    /// The functions behind the regressions, where those were profiled.
+    pub profiles: Vec<BenchmarkProfile>,
     /// What a reader should know about the whole comparison.
     pub warnings: Vec<Caveat>,
 }
@@ -121,6 +124,7 @@ impl Comparison {
             }
             whole.base_failed |= part.base_failed;
             whole.metrics.append(&mut part.metrics);
+            whole.profiles.append(&mut part.profiles);
             whole.context_differences.append(&mut part.context_differences);
             part.warnings.into_iter().for_each(|warning| warning.add_to(&mut whole.warnings));
         }

@@ -30,6 +30,7 @@ mod matching;
 mod options;
 pub mod pareto;
 mod patterns;
+pub mod profile;
 mod reference;
 mod restatement;
 mod result;

@@ -8,6 +8,7 @@ use iron_envelope::{Caveat, Method, Shard};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::profile::BenchmarkProfile;
 use crate::{Basis, Comparison, ContextMatch, Decision, Direction, Gate, Probabilities};
 use crate::{Row, Sides, Source, Verdict};
 
@@ -45,6 +46,9 @@ struct WireComparison<'a> {
     reference_floor: Option<f64>,
     /// One row for each metric: hot rows first, then the worst.
     metrics: Cow<'a, [Row]>,
+    /// The functions behind the regressions, where those were profiled.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    profiles: Cow<'a, [BenchmarkProfile]>,
     /// What a reader should know about the whole comparison.
     warnings: Cow<'a, [Caveat]>,
 }
@@ -65,6 +69,7 @@ impl<'a> From<&'a Comparison> for WireComparison<'a> {
             context_differences: Cow::Borrowed(&comparison.context_differences),
             reference_floor: comparison.reference_floor,
             metrics: Cow::Borrowed(&comparison.metrics),
+            profiles: Cow::Borrowed(&comparison.profiles),
             warnings: Cow::Borrowed(&comparison.warnings),
         }
     }
@@ -92,6 +97,7 @@ impl WireComparison<'_> {
             context_differences: self.context_differences.into_owned(),
             reference_floor: self.reference_floor,
             metrics: self.metrics.into_owned(),
+            profiles: self.profiles.into_owned(),
             warnings: self.warnings.into_owned(),
         }
     }

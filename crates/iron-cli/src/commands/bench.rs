@@ -41,6 +41,9 @@ pub(crate) struct Args {
     /// With --strict, let the stored verdicts stand
     #[arg(long)]
     no_confirm: bool,
+    /// Profile each regression, and add the functions that changed to the report
+    #[arg(long, conflicts_with = "no_diff")]
+    explain: bool,
     /// Run everything once, and judge only counts and checks
     #[arg(long)]
     counts_only: bool,
@@ -76,6 +79,7 @@ impl Args {
         if let Some(reference) = &self.against {
             request.baseline = Source::MergeBase(Some(reference));
         }
+        request.explain = self.explain;
         request.policy = self.compare.outcome.policy();
         (request.policy.confirm, request.policy.needs_baseline) = (!self.no_confirm, self.diff);
 

@@ -9,6 +9,7 @@ pub(crate) mod device;
 pub(crate) mod diff;
 pub(crate) mod doctor;
 mod each_file;
+pub(crate) mod explain;
 pub(crate) mod init;
 pub(crate) mod manual;
 pub(crate) mod merge;

@@ -64,6 +64,7 @@ pub(super) fn document(comparison: &Comparison, rows: &[&Row], view: &View) -> D
         let title = format!("Regressions and failures ({})", whole(losses.len()));
         document.blocks.extend([Block::Heading(title), Block::Table(table)]);
     }
+    document.blocks.extend(crate::explanation::of_regressions(&comparison.profiles, view));
     document.push(summary::circumstances(comparison));
     document.push(summary::warnings(comparison));
     document.push(fold("Every run of the regressions and failures", runs_of_losses));

@@ -8,7 +8,8 @@ mod terminal;
 
 use iron_verdict::{Comparison, Row};
 
-use crate::{Format, Sort, View, text};
+use crate::document::Document;
+use crate::{Format, Sort, View, explanation, text};
 
 /// Renders a comparison. Its summary always counts every row, whichever of them are shown.
 pub fn comparison(comparison: &Comparison, view: &View) -> String {
@@ -22,7 +23,13 @@ pub fn comparison(comparison: &Comparison, view: &View) -> String {
         }
         Format::Table => terminal::document(comparison, rows, view).to_terminal(view),
         Format::Markdown => markdown::document(comparison, &rows, view).to_markdown(view),
-        Format::Html => html::page(comparison, &rows).finish(),
+        Format::Html => {
+            let mut page = html::page(comparison, &rows);
+            let blocks = explanation::of_regressions(&comparison.profiles, view);
+            page.body += &Document { blocks, ..Document::default() }.to_page().body;
+            explanation::add_flame_graphs(&mut page, &comparison.profiles);
+            page.finish()
+        }
     }
 }
 

@@ -51,6 +51,7 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
         document.push(Block::Text(Tone::Dim, format!("{folded} folded; --all shows them")));
     }
     document.push(remarks.into_block());
+    document.blocks.extend(crate::explanation::of_regressions(&comparison.profiles, view));
     document.push(Block::Notes(Tone::Dim, summary::differences(comparison)));
     let warnings = comparison.warnings.iter().filter(|warning| !is_floor(warning.kind));
     let warnings = warnings.map(|warning| format!("warning: {}", warning.message));

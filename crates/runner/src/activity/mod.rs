@@ -53,6 +53,11 @@ impl Window {
         Self { start: nanos(span.start), end: nanos(span.end), ..Self::default() }
     }
 
+    /// Its start and its end, in seconds.
+    pub(crate) fn seconds(&self) -> (f64, f64) {
+        (self.start as f64 / 1e9, self.end as f64 / 1e9)
+    }
+
     pub(crate) fn length(&self) -> Duration {
         Duration::from_nanos(self.end.saturating_sub(self.start))
     }

@@ -2,6 +2,7 @@
 
 mod context;
 mod list;
+mod profile;
 mod select;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -26,6 +27,8 @@ pub struct Driver<'a> {
     pub(crate) launcher: Launcher,
     /// Holds what harnesses need on both sides, such as a plugin.
     pub(crate) kit: TempDir,
+    /// Harnesses are built for a profiler.
+    pub(crate) is_profiling: bool,
     digests: HashMap<PathBuf, String>,
 }
 
@@ -48,6 +51,7 @@ impl<'a> Driver<'a> {
             plan,
             launcher,
             kit: execute::temporary_folder()?,
+            is_profiling: false,
             digests: HashMap::new(),
         })
     }

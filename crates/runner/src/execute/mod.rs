@@ -5,6 +5,8 @@ mod method;
 mod output;
 mod pair;
 mod prepare;
+mod profile;
+mod profiler;
 mod reference;
 mod run;
 mod server;

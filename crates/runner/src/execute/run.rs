@@ -142,7 +142,7 @@ impl Run<'_> {
     }
 
     /// What is timed, and where that puts its results.
-    fn timed_launch(
+    pub(super) fn timed_launch(
         &self,
         command: &str,
         scratch: &Path,
@@ -322,6 +322,6 @@ impl Run<'_> {
     }
 }
 
-fn windows_file(scratch: &Path) -> PathBuf {
+pub(super) fn windows_file(scratch: &Path) -> PathBuf {
     scratch.join("windows.json")
 }

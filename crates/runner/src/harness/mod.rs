@@ -5,6 +5,7 @@
 mod criterion;
 mod go;
 mod google;
+mod profiled;
 mod pytest;
 mod search;
 
@@ -15,6 +16,7 @@ use std::time::Duration;
 
 use iron_envelope::{Benchmark, Clock, unit};
 use iron_verdict::Patterns;
+pub(crate) use profiled::{PROFILED_FOLDER, ProfiledRun, ask_for_symbols, write_python_profiler};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -29,7 +29,7 @@ const FEWEST_LAYOUTS: usize = 14;
 /// No more layouts are linked once those of a harness fill this much of the disk.
 const MOST_BYTES: u64 = 1 << 30;
 
-const FILE_PREFIX: &str = "iron-layout-";
+pub(crate) const FILE_PREFIX: &str = "iron-layout-";
 
 /// A layout's file that is this old was left by an iron that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);

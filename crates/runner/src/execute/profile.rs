@@ -1,0 +1,236 @@
+//! Profiles both sides of a case in pairs, in the way that its timed pairs would run.
+
+use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use iron_envelope::{Caveat, CaveatKind, Failure, Mode};
+use iron_schedule::{BySide, Case, Side};
+use iron_verdict::profile::{BenchmarkProfile, LOOKS, ProfilePairs};
+
+use super::method::Way;
+use super::profiler::{NO_PROFILER, Profile, Profiler};
+use super::run::{Fault, HarnessRun, Run};
+use super::setup::Setup;
+use super::together::Rendezvous;
+use super::{Executor, Machine};
+use crate::harness::{HarnessName, Meeting, Order, Purpose};
+use crate::profile::{cprofile, largest_unnamed};
+use crate::untimed::Untimed;
+
+/// A larger share of the cost in code with no name gets a caveat.
+const MOST_UNNAMED: f64 = 0.2;
+
+/// How one case is profiled.
+struct Session<'a> {
+    case: &'a Case,
+    profiler: Profiler,
+    way: Way,
+    python_script: &'a str,
+}
+
+impl Executor<'_> {
+    /// Takes pairs until the functions are settled, or for about as long as `allowance`.
+    pub(crate) fn profile(
+        &mut self,
+        case: &Case,
+        allowance: Duration,
+        python_script: &str,
+    ) -> Result<BenchmarkProfile, Fault> {
+        let (machine, began) = (&mut self.machine, Instant::now());
+        let setup = self.setups.get_mut(&case.id.bench).expect("every case has a workload");
+        if let Some(fault) = setup.trees.iter().flatten().find_map(|tree| tree.fault.clone()) {
+            return Err(fault);
+        }
+        if !case.sides.iter().all(|&has| has) {
+            return Err(Fault::new(Failure::NoResult, "only one side has it"));
+        }
+        if setup.workload().bench.serve.is_some() {
+            return Err(Fault::new(Failure::Start, "its work is done by a server"));
+        }
+        let profiler = machine.choose_profiler(setup)?;
+        // Layout does not change a count of instructions.
+        let is_counted = profiler == Profiler::Callgrind;
+        if !is_counted && std::mem::take(&mut setup.is_fresh) {
+            machine.start_layouts(setup);
+        }
+        machine.choose_ways(setup, &[case]);
+        let mut way = setup.ways[&case.id];
+        if let Some(harness) = setup.workload().bench.harness {
+            way.size = way.size.stretched(profiler.span(), harness);
+        }
+        let mut session = Session { case, profiler, way, python_script };
+
+        let plan = machine.plan;
+        let most = plan.runs.or(plan.max_runs).unwrap_or(LOOKS[LOOKS.len() - 1]);
+        let mut pairs = ProfilePairs::default();
+        while pairs.count() < most && !plan.is_stopped() {
+            match machine.profile_pair(setup, &session, pairs.count()) {
+                Ok(BySide { baseline, candidate }) => {
+                    let resolution = baseline.resolution.max(candidate.resolution);
+                    pairs.push(baseline.stacks, candidate.stacks, resolution);
+                }
+                Err(_) if plan.is_stopped() => break,
+                // The two sides may have wanted the same port or file.
+                Err(_) if session.way.mode == Mode::Together => session.way.mode = Mode::Turns,
+                Err(fault) => return Err(fault),
+            }
+            let is_late = pairs.count() >= LOOKS[0] && began.elapsed() > allowance;
+            let is_settled = || LOOKS.contains(&pairs.count()) && pairs.is_settled();
+            if plan.runs.is_none() && (is_late || is_settled()) {
+                break;
+            }
+        }
+        let mut profile = pairs.conclude(case.id.label(), profiler.name(), profiler.unit());
+        if profile.baseline == 0.0 && profile.candidate == 0.0 {
+            let reason = format!("{} saw none of its code run; give it more work", profiler.name());
+            return Err(Fault::new(Failure::NoResult, reason));
+        }
+        profile.caveats.extend(caveats(&profile, &session, setup));
+        Ok(profile)
+    }
+}
+
+impl Machine<'_> {
+    fn choose_profiler(&mut self, setup: &Setup<'_>) -> Result<Profiler, Fault> {
+        let tree = setup.trees.candidate.as_ref().expect("both sides have the case");
+        let workload = tree.workload;
+        let value = |name: &str| Some(workload.params.get(name).cloned().unwrap_or_default());
+        let words = tree.build.site.words(&workload.command, &tree.place, value);
+        let is_python = words.is_ok_and(|words| cprofile::script_position(&words).is_some());
+        match workload.bench.harness {
+            Some(HarnessName::PytestBenchmark) => return Ok(Profiler::CProfile),
+            None if is_python => return Ok(Profiler::CProfile),
+            _ => {}
+        }
+        let ([tools, _], timeout) = (&mut self.tools, Some(workload.timeout));
+        let mut untimed =
+            Untimed { launcher: &mut tools.launcher, plan: self.plan, place: &tree.place, timeout };
+        match Profiler::for_compiled_code(&mut untimed, tools.scratch.path()) {
+            // perf takes fifty times as many samples as Go's own profiler can.
+            Some(Profiler::Perf) => Ok(Profiler::Perf),
+            _ if workload.bench.harness == Some(HarnessName::Go) => Ok(Profiler::Pprof),
+            other => other.ok_or_else(|| Fault::new(Failure::Start, NO_PROFILER)),
+        }
+    }
+
+    fn profile_pair(
+        &mut self,
+        setup: &mut Setup<'_>,
+        session: &Session<'_>,
+        number: usize,
+    ) -> Result<BySide<Profile>, Fault> {
+        let (Session { case, profiler, way, python_script }, plan) = (session, self.plan);
+        let files =
+            setup.layouts.as_mut().map(|all| all.of_pair(number, &mut self.launchers(), plan));
+        let names: Vec<&str> = case.id.name.as_deref().into_iter().collect();
+        let scratch = self.tools.each_ref().map(|tools| tools.scratch.path().to_owned());
+        let cores = self.cores.as_ref().filter(|_| way.mode == Mode::Together);
+        let core = cores.map(|cores| cores.any()).filter(|_| *profiler != Profiler::Callgrind);
+        let pins_itself = setup.workload().harness().is_some_and(|h| h.traits().pins_itself);
+        let folder =
+            core.filter(|_| pins_itself).and_then(|_| tempfile::tempdir_in(&scratch[0]).ok());
+        let meeting = core.zip(folder.as_ref()).map(|(core, f)| Meeting { core, folder: f.path() });
+        let seed = fastrand::u32(1..);
+        let Way { size, clock, .. } = *way;
+        let run_of = |side: Side, scratch, rendezvous| {
+            let tree = setup.trees[side].as_ref().expect("both sides have the case");
+            let order = Order {
+                cases: &names,
+                purpose: Purpose::Pair,
+                size,
+                clock,
+                scratch,
+                seed,
+                meeting,
+            };
+            let file: Option<&Path> = files.as_ref().map(|f| &*f[side][number % f[side].len()]);
+            let harness = tree.workload.harness().zip(tree.program);
+            Run {
+                workload: tree.workload,
+                site: &tree.build.site,
+                place: &tree.place,
+                plan,
+                cases: &names,
+                clock,
+                harness: harness.map(|(harness, program)| HarnessRun {
+                    harness,
+                    program,
+                    file,
+                    order,
+                }),
+                is_older: tree.is_older,
+                server_warmup: 0,
+                is_first: false,
+                rendezvous,
+            }
+        };
+
+        // Each side goes first in every other pair.
+        let first = Side::BOTH[number % 2];
+        let (one, other) = if let Some(cores) = cores {
+            let core = core.filter(|_| meeting.is_none());
+            self.tools.iter().for_each(|tools| cores.confine(&tools.launcher, core));
+            let ([own, others], [here, there]) = (&mut self.tools, Rendezvous::pair());
+            let one = run_of(first, &scratch[0], Some(here));
+            let other = run_of(first.other(), &scratch[1], Some(there));
+            let profiles = thread::scope(|scope| {
+                let one = scope.spawn(move || one.profile(*profiler, python_script, own));
+                let other = scope.spawn(move || other.profile(*profiler, python_script, others));
+                [one, other].map(|thread| thread.join().expect("a run does not panic")).into()
+            });
+            self.tools.iter().for_each(|tools| cores.confine(&tools.launcher, None));
+            profiles
+        } else {
+            let mut profile = |side| {
+                run_of(side, &scratch[0], None).profile(
+                    *profiler,
+                    python_script,
+                    &mut self.tools[0],
+                )
+            };
+            (profile(first), profile(first.other()))
+        };
+        let (baseline, candidate) =
+            if first == Side::Baseline { (one, other) } else { (other, one) };
+        let in_base =
+            |fault: Fault| Fault { reason: format!("in the base, {}", fault.reason), ..fault };
+        Ok(BySide { candidate: candidate?, baseline: baseline.map_err(in_base)? })
+    }
+}
+
+/// What these profiles cannot show.
+fn caveats(profile: &BenchmarkProfile, session: &Session<'_>, setup: &Setup<'_>) -> Vec<Caveat> {
+    let (workload, mut messages) = (setup.workload(), Vec::new());
+    let is_command = workload.harness().is_none();
+    let is_counted = session.profiler == Profiler::Callgrind;
+    if let Some((file, share)) =
+        largest_unnamed(&profile.candidate_stacks).filter(|&(_, share)| share > MOST_UNNAMED)
+    {
+        messages.push(format!(
+            "{:.0}% of the cost is in {file}, which has no symbols there; build it unstripped and \
+             with debug information",
+            share * 100.0
+        ));
+    }
+    if is_command && workload.reader.is_some() {
+        messages.push(
+            "the command was profiled as a whole, with its harness, which may run more iterations \
+             on one side; set `harness` to profile the same work"
+                .to_owned(),
+        );
+    }
+    if is_counted {
+        messages.push(
+            "perf is absent or not allowed, so callgrind counted instructions; it sees no cache \
+             misses, and counts an inlined function as its caller"
+                .to_owned(),
+        );
+    } else if session.way.mode != Mode::Together {
+        let remedy = "the sides took turns; --together cancels the drift of the machine's speed";
+        let is_noisy = profile.caveats.iter().any(|caveat| caveat.kind == CaveatKind::Undecided);
+        let obstacle = session.way.obstacle.map(|obstacle| obstacle.to_string());
+        messages.extend(obstacle.or(is_noisy.then(|| remedy.to_owned())));
+    }
+    messages.into_iter().map(|message| Caveat::new(CaveatKind::Method, message)).collect()
+}

@@ -1,0 +1,86 @@
+//! Which functions' own cost changed, from profiles of both sides that were taken in pairs.
+
+mod difference;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+#[doc(hidden)]
+pub use difference::{LOOKS, ProfilePairs};
+use iron_envelope::Caveat;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The cost of each call stack for one iteration. A stack names its outermost function first.
+#[doc(hidden)]
+pub type Stacks = BTreeMap<Vec<String>, f64>;
+
+/// Where in the code two sides differ. Serialized, it is the JSON report of `iron explain`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// Where the baseline came from.
+    pub baseline_path: String,
+    /// Where the candidate came from.
+    pub candidate_path: String,
+    /// The benchmarks that were profiled, the one that lost the largest share of its cost first.
+    pub benchmarks: Vec<BenchmarkProfile>,
+    /// What a reader should know about all of it, such as which benchmarks could not be profiled.
+    pub warnings: Vec<Caveat>,
+}
+
+/// What the profiles of one benchmark show. Every cost is for one iteration.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct BenchmarkProfile {
+    /// The benchmark's name.
+    pub benchmark: String,
+    /// What took the profiles: `perf`, `callgrind`, `pprof` or `cProfile`.
+    pub profiler: String,
+    /// The unit of every cost: `ns` of CPU time, or `instructions`.
+    pub unit: String,
+    /// How many pairs of profiles were taken.
+    pub pairs: usize,
+    /// The cost of all the baseline's functions.
+    pub baseline: f64,
+    /// The cost of all the candidate's functions.
+    pub candidate: f64,
+    /// The functions whose own cost changed by more than noise, largest loss first.
+    pub functions: Vec<FunctionChange>,
+    /// What a reader should know about these profiles.
+    pub caveats: Vec<Caveat>,
+    /// The mean profile of the baseline, for a flame graph.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub baseline_stacks: Stacks,
+    /// The same of the candidate.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub candidate_stacks: Stacks,
+}
+
+/// A change in what a function costs by itself, without the functions that it calls.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FunctionChange {
+    /// The function's name, without what differs from one build to the next.
+    pub name: String,
+    /// Its own cost in the baseline.
+    pub baseline: f64,
+    /// Its own cost in the candidate.
+    pub candidate: f64,
+    /// The candidate's cost less the baseline's, so a loss is positive.
+    pub delta: f64,
+    /// The 90% confidence interval of `delta`.
+    pub interval: [f64; 2],
+}
+
+impl BenchmarkProfile {
+    /// What the functions that changed add up to, as a fraction of the baseline's cost.
+    #[doc(hidden)]
+    pub fn loss(&self) -> f64 {
+        let delta: f64 = self.functions.iter().map(|function| function.delta).sum();
+        if self.baseline > 0.0 { delta / self.baseline } else { 0.0 }
+    }
+}
