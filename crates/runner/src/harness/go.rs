@@ -174,7 +174,9 @@ fn benchmarks_within(lister: &mut Lister<'_>, function: &str) -> Option<Vec<Stri
     outcome.failure().is_none().then_some(())?;
     let reader = Reader::new(Some("go"), &Default::default()).ok()?;
     let rows = reader.read_bytes(outcome.stdout.bytes(), function).ok()?.results;
-    Some(rows.into_iter().filter(|row| !row.unimplemented).map(|row| row.name).collect())
+    // Go adds the count of `-test.cpu` to each name that it prints, but matches names without it.
+    let name = |row: &Benchmark| row.name.strip_suffix("-2").unwrap_or(&row.name).to_owned();
+    Some(rows.iter().filter(|row| !row.unimplemented).map(name).collect())
 }
 
 /// The build's words, with an overlay that gives the `testing` package a CPU clock. There are none
