@@ -52,7 +52,10 @@ pub(crate) fn explain_regressions(
     match profile(&Request { settings: &settings, ..request.clone() }, &focus, progress) {
         Ok(Explanation { benchmarks, warnings, .. }) => {
             comparison.profiles = benchmarks;
-            warnings.into_iter().for_each(|warning| warning.add_to(&mut comparison.warnings));
+            // The comparison has said all that there is to say of its sides and their layout.
+            let is_news =
+                |w: &Caveat| matches!(w.kind, CaveatKind::Unavailable | CaveatKind::Incomplete);
+            comparison.warnings.extend(warnings.into_iter().filter(is_news));
         }
         Err(error) => {
             let message = format!("the regressions were not explained: {}", publishable(&error));

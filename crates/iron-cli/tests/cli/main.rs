@@ -10,6 +10,7 @@ mod catalog;
 mod compare;
 mod confirm;
 mod diff;
+mod explain;
 mod figures;
 mod fixture;
 mod frozen;

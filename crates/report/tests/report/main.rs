@@ -2,6 +2,7 @@
 
 mod baseline_index;
 mod escaping;
+mod explanation;
 mod fixtures;
 mod html;
 mod live;

@@ -6,12 +6,15 @@ use iron_envelope::{Caveat, CaveatKind};
 use iron_verdict::profile::Explanation;
 
 use super::{Driver, Focus};
-use crate::execute::{Executor, Fault};
+use crate::execute::{Executor, Fault, Setup};
 use crate::harness::write_python_profiler;
 use crate::{Build, Error, Event, Progress};
 
 /// Unless a budget is given, no case is profiled for longer than this.
 const USUAL_ALLOWANCE: Duration = Duration::from_secs(60);
+
+const LAYOUT_LUCK: &str = "iron could not shuffle the functions in full here, so a small change in \
+                           one that was not edited may be the luck of its layout";
 
 impl Driver<'_> {
     /// From now on harnesses are built apart from their timed builds, with what a profiler needs.
@@ -28,7 +31,12 @@ impl Driver<'_> {
         focus: &Focus,
         progress: &mut Progress<'_>,
     ) -> Result<Explanation, Error> {
-        let (groups, setups) = self.select(baseline, candidate, focus, progress)?;
+        let (groups, mut setups) = self.select(baseline, candidate, focus, progress)?;
+        // The gate would run every case and filter the rows, but a profile has no rows.
+        if focus.only.is_none() && setups.iter().any(|setup| setup.is_filtered) {
+            return Err(Error::NothingSelected);
+        }
+        setups.iter_mut().for_each(|setup| setup.may_run_together = self.may_share_core(setup));
         let cases: Vec<_> = groups.iter().flat_map(|group| &group.cases).collect();
         let budget = self.plan.whole_budget(self.config.file.budget.map(|time| time.0), true);
         let longest = self.plan.budget.unwrap_or(USUAL_ALLOWANCE);
@@ -72,8 +80,21 @@ impl Driver<'_> {
         if explanation.benchmarks.is_empty() {
             return Err(first_error.unwrap_or(Error::NothingSelected));
         }
-        explanation.warnings.extend(executor.finish().of_suite);
+        if executor.finish().of_suite.iter().any(|caveat| caveat.kind == CaveatKind::Layout) {
+            explanation.warnings.push(Caveat::new(CaveatKind::Layout, LAYOUT_LUCK));
+        }
         explanation.benchmarks.sort_by(|a, b| b.loss().total_cmp(&a.loss()));
         Ok(explanation)
+    }
+
+    /// In turns, the drift of the machine's speed hides all but a large change in a hot function.
+    /// So the sides run together unless that is forbidden, or `prepare` or `cleanup` hints that
+    /// they share something.
+    fn may_share_core(&self, setup: &Setup<'_>) -> bool {
+        let Some(tree) = &setup.trees.candidate else { return false };
+        let bench = &tree.workload.bench;
+        let asked = self.plan.together.or(bench.together).or(self.config.file.together);
+        asked
+            .unwrap_or(setup.may_run_together || bench.prepare.is_none() && bench.cleanup.is_none())
     }
 }

@@ -30,7 +30,13 @@ impl Symbols {
     pub(super) fn frames(&mut self, file: &str, symbol: &str, offset: u64) -> Vec<String> {
         let info = self.files.entry(file.to_owned()).or_insert_with(|| DebugInfo::read(file));
         let inlined = info.as_ref().and_then(|info| info.inlined(symbol, offset));
-        [names::of_symbol(symbol)].into_iter().chain(inlined.into_iter().flatten()).collect()
+        let mut frames = vec![names::of_symbol(symbol)];
+        frames.extend(inlined.into_iter().flatten());
+        // A closure that was inlined into its own function is only a part of that.
+        frames.dedup_by(|inner, outer| {
+            inner.strip_prefix(outer.as_str()).is_some_and(|end| end.starts_with("::{"))
+        });
+        frames
     }
 }
 
