@@ -17,6 +17,7 @@ mod commands;
 mod confirm;
 mod error;
 mod explain;
+pub mod history;
 mod live;
 mod outcome;
 mod project;

@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    ab, bench, calibrate, catalog, compare, device, diff, doctor, explain, init, manual, merge,
-    show, signing, snap,
+    ab, bench, calibrate, catalog, compare, device, diff, doctor, explain, history, init, manual,
+    merge, show, signing, snap,
 };
 use crate::error::Result;
 use crate::exit::Exit;
@@ -40,6 +40,7 @@ enum Command {
     Diff(diff::Args),
     Ab(ab::Args),
     Explain(explain::Args),
+    History(history::Args),
     Show(show::Args),
     Merge(merge::Args),
     Calibrate(calibrate::Args),
@@ -63,6 +64,7 @@ impl Cli {
             Command::Diff(args) => args.run(),
             Command::Ab(args) => args.run(),
             Command::Explain(args) => args.run(),
+            Command::History(args) => args.run(),
             Command::Show(args) => args.run(),
             Command::Merge(args) => args.run(),
             Command::Calibrate(args) => args.run(),

@@ -54,7 +54,10 @@ impl Executor<'_> {
         if !is_counted && std::mem::take(&mut setup.is_fresh) {
             machine.start_layouts(setup);
         }
+        let checking = Instant::now();
         machine.choose_ways(setup, &[case]);
+        // Choosing the way usually runs each side once, which shows how long a run takes.
+        let profiler = profiler.for_runs_of(checking.elapsed().as_nanos() as f64 / 2.0);
         let mut way = setup.ways[&case.id];
         if let Some(harness) = setup.workload().bench.harness {
             way.size = way.size.stretched(profiler.span(), harness);
@@ -68,6 +71,8 @@ impl Executor<'_> {
             match machine.profile_pair(setup, &session, pairs.count()) {
                 Ok(BySide { baseline, candidate }) => {
                     let resolution = baseline.resolution.max(candidate.resolution);
+                    let iteration: f64 = candidate.stacks.values().sum();
+                    session.profiler = session.profiler.for_runs_of(iteration);
                     pairs.push(baseline.stacks, candidate.stacks, resolution);
                 }
                 Err(_) if plan.is_stopped() => break,
@@ -108,7 +113,7 @@ impl Machine<'_> {
             Untimed { launcher: &mut tools.launcher, plan: self.plan, place: &tree.place, timeout };
         match Profiler::for_compiled_code(&mut untimed, tools.scratch.path()) {
             // perf takes fifty times as many samples as Go's own profiler can.
-            Some(Profiler::Perf) => Ok(Profiler::Perf),
+            Some(perf @ Profiler::Perf(_)) => Ok(perf),
             _ if workload.bench.harness == Some(HarnessName::Go) => Ok(Profiler::Pprof),
             other => other.ok_or_else(|| Fault::new(Failure::Start, NO_PROFILER)),
         }

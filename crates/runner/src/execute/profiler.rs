@@ -23,7 +23,8 @@ pub(super) const NO_PROFILER: &str = "no profiler works here; install valgrind, 
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Profiler {
-    Perf,
+    /// With the nanoseconds between two samples.
+    Perf(u32),
     Callgrind,
     Pprof,
     CProfile,
@@ -33,16 +34,16 @@ impl Profiler {
     /// The best one that works here for compiled code, found by trying each on a trivial command.
     pub(super) fn for_compiled_code(untimed: &mut Untimed<'_>, scratch: &Path) -> Option<Self> {
         let file = scratch.join("probe").to_string_lossy().into_owned();
-        let record = perf::record(&file);
+        let record = perf::record(&file, perf::SHORTEST_PERIOD_NANOS);
         if untimed.run(record.iter().map(String::as_str).chain(["true"]), &[]).failure().is_none() {
-            return Some(Self::Perf);
+            return Some(Self::Perf(perf::SHORTEST_PERIOD_NANOS));
         }
         untimed.run(["valgrind", "--version"], &[]).failure().is_none().then_some(Self::Callgrind)
     }
 
     pub(super) fn name(self) -> &'static str {
         match self {
-            Self::Perf => "perf",
+            Self::Perf(_) => "perf",
             Self::Callgrind => "callgrind",
             Self::Pprof => "pprof",
             Self::CProfile => "cProfile",
@@ -56,16 +57,21 @@ impl Profiler {
     /// How long a harness runs for one profile. The fewer samples a second, the longer.
     pub(super) fn span(self) -> Duration {
         Duration::from_millis(match self {
-            Self::Perf | Self::CProfile => 250,
+            Self::Perf(_) | Self::CProfile => 250,
             Self::Callgrind => 20,
             Self::Pprof => 1000,
         })
     }
 
+    /// The same profiler, for runs that take about this many nanoseconds.
+    pub(super) fn for_runs_of(self, nanos: f64) -> Self {
+        if let Self::Perf(_) = self { Self::Perf(perf::period_for(nanos)) } else { self }
+    }
+
     /// The cost that one sample stands for.
     fn period(self) -> f64 {
         match self {
-            Self::Perf => perf::PERIOD_NANOS.into(),
+            Self::Perf(period) => period.into(),
             Self::Pprof => pprof::PERIOD_NANOS.into(),
             Self::Callgrind | Self::CProfile => 0.0,
         }
@@ -112,8 +118,9 @@ impl Run<'_> {
         };
         let harness = self.workload.bench.harness;
         let (mut samples, mut iterations) = match profiler {
-            Profiler::Perf => {
-                (perf::parse(&print(&mut perf::script(&file))?, &mut Symbols::default()), 1.0)
+            Profiler::Perf(period) => {
+                let text = print(&mut perf::script(&file))?;
+                (perf::parse(&text, period, &mut Symbols::default()), 1.0)
             }
             Profiler::Pprof => (pprof::parse(&print(&mut pprof::traces(&file).into_iter())?), 1.0),
             Profiler::Callgrind => (read_callgrind(folder.path(), harness.is_some()), 1.0),
@@ -152,7 +159,7 @@ impl Run<'_> {
         let (harness, words) = (self.workload.bench.harness, &mut launch.words);
         launch.keeps[0] = harness.is_none() && self.workload.reader.is_some();
         match profiler {
-            Profiler::Perf => drop(words.splice(..0, perf::record(file))),
+            Profiler::Perf(period) => drop(words.splice(..0, perf::record(file, period))),
             Profiler::Callgrind => {
                 let (before, after) =
                     harness.map(HarnessName::callgrind_arguments).unwrap_or_default();

@@ -114,7 +114,10 @@ impl HarnessName {
         let frames = self.frames();
         let has_times = samples.iter().any(|sample| sample.time > 0.0);
         let in_benchmark = || samples.iter().filter(|sample| frames.is_in_benchmark(sample));
-        let end = in_benchmark().next_back().or(samples.last()).map_or(0.0, |sample| sample.time);
+        // Where most stacks do not reach the harness, the last that does may be from long before.
+        let last =
+            in_benchmark().next_back().filter(|_| 2 * in_benchmark().count() > samples.len());
+        let end = last.or(samples.last()).map_or(0.0, |sample| sample.time);
         let (iterations, window) = match self {
             Self::Criterion if !has_times => {
                 samples.retain(|sample| frames.is_in_benchmark(sample));

@@ -4,13 +4,21 @@ use std::collections::HashMap;
 
 use super::{Sample, Symbols, names};
 
-/// The CPU time between two samples. It is prime, so that it keeps in step with no timer.
-pub(crate) const PERIOD_NANOS: u32 = 200_003;
+/// The least CPU time between two samples. It is prime, so that it keeps in step with no timer.
+pub(crate) const SHORTEST_PERIOD_NANOS: u32 = 200_003;
+
+/// More samples than this in one run would only fill the disk and the memory.
+const MOST_SAMPLES: f64 = 5_000.0;
+
+/// The nanoseconds between two samples of a run that takes this many.
+pub(crate) fn period_for(run_nanos: f64) -> u32 {
+    ((run_nanos / MOST_SAMPLES) as u32).max(SHORTEST_PERIOD_NANOS)
+}
 
 /// The words that come before a command to record it. An ordinary user may not sample the kernel.
-pub(crate) fn record(file: &str) -> Vec<String> {
+pub(crate) fn record(file: &str, period: u32) -> Vec<String> {
     let flags = "perf record -q -g -e cpu-clock:u -k mono --no-buildid --no-buildid-cache -m 64 -c";
-    let last = [&PERIOD_NANOS.to_string(), "-o", file, "--"];
+    let last = [&period.to_string(), "-o", file, "--"];
     flags.split(' ').chain(last).map(String::from).collect()
 }
 
@@ -20,7 +28,7 @@ pub(crate) fn script(file: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Each sample is a line with its time, and then a line for each frame, the innermost first.
-pub(crate) fn parse(text: &str, symbols: &mut Symbols) -> Vec<Sample> {
+pub(crate) fn parse(text: &str, period: u32, symbols: &mut Symbols) -> Vec<Sample> {
     let mut known: HashMap<(&str, bool), Option<Vec<String>>> = HashMap::new();
     let mut sample = |block| {
         let mut lines = str::lines(block).map(str::trim).filter(|line| !line.is_empty());
@@ -39,7 +47,7 @@ pub(crate) fn parse(text: &str, symbols: &mut Symbols) -> Vec<Sample> {
             stack.push(names::of_file("unknown"));
         }
         stack.reverse();
-        Some(Sample { stack, cost: PERIOD_NANOS.into(), time })
+        Some(Sample { stack, cost: period.into(), time })
     };
     text.split("\n\n").filter_map(&mut sample).collect()
 }
@@ -67,7 +75,7 @@ mod tests {
     fn a_stack_ends_where_its_chain_breaks_and_keeps_no_path() {
         let text = "  12.500000: \n\t 11a0 _ZN1a1bEv+0x10 (/no/such (1)/app)\n\t 9f [unknown] (/no/libz.so)\n\
                     \t 7f00 [unknown] ([unknown])\n\t 12 main+0x4 (/no/app)\n\n  12.6: \n\nnonsense\n";
-        let samples = parse(text, &mut Symbols::default());
+        let samples = parse(text, 1, &mut Symbols::default());
         let seen: Vec<_> = samples.iter().map(|s| (s.time, s.stack.join(";"))).collect();
         assert_eq!(seen, [(12.5, "[libz.so];a::b".into()), (12.6, "[unknown]".into())]);
     }

@@ -90,12 +90,13 @@ impl ProfilePairs {
         if pairs < LOOKS[0] {
             let message = "it takes three pairs of profiles to tell a change from noise";
             caveats.push(Caveat::new(CaveatKind::FewRuns, message));
-        } else if let Some(FunctionChange { name, .. }) =
+        } else if let Some(FunctionChange { name, delta, .. }) =
             open.max_by(|a, b| a.interval[1].total_cmp(&b.interval[1]))
         {
             let message = format!(
-                "the profiles were too noisy to tell whether {name} changed; a larger --budget or \
-                 --runs takes more"
+                "the profiles were too noisy to tell whether {name} changed, by about {:+.1}% of \
+                 the whole; a larger --budget or --runs takes more",
+                100.0 * delta / if whole.baseline > 0.0 { whole.baseline } else { whole.candidate }
             );
             caveats.push(Caveat::new(CaveatKind::Undecided, message));
         }
