@@ -31,10 +31,15 @@ impl Driver<'_> {
         focus: &Focus,
         progress: &mut Progress<'_>,
     ) -> Result<Explanation, Error> {
-        let (groups, mut setups) = self.select(baseline, candidate, focus, progress)?;
-        // The gate would run every case and filter the rows, but a profile has no rows.
-        if focus.only.is_none() && setups.iter().any(|setup| setup.is_filtered) {
-            return Err(Error::NothingSelected);
+        let (mut groups, mut setups) = self.select(baseline, candidate, focus, progress)?;
+        // Where the filter names no case, the gate runs them all and filters the rows. A profile
+        // has no rows, so only a harness that could not list its cases stays, to say why.
+        for setup in setups.iter().filter(|setup| setup.is_filtered && focus.only.is_none()) {
+            let mut trees = setup.trees.iter().flatten();
+            if trees.all(|tree| tree.fault.is_none()) {
+                let label = setup.trees.iter().flatten().next().map(|tree| &tree.workload.label);
+                groups.retain(|group| Some(&group.cases[0].id.bench) != label);
+            }
         }
         setups.iter_mut().for_each(|setup| setup.may_run_together = self.may_share_core(setup));
         let cases: Vec<_> = groups.iter().flat_map(|group| &group.cases).collect();
