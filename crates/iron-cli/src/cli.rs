@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    ab, bench, calibrate, catalog, compare, device, diff, doctor, explain, history, init, manual,
+    ab, bench, bisect, calibrate, catalog, compare, device, diff, doctor, explain, history, init, manual,
     merge, show, signing, snap,
 };
 use crate::error::Result;
@@ -41,6 +41,7 @@ enum Command {
     Ab(ab::Args),
     Explain(explain::Args),
     History(history::Args),
+    Bisect(bisect::Args),
     Show(show::Args),
     Merge(merge::Args),
     Calibrate(calibrate::Args),
@@ -65,6 +66,7 @@ impl Cli {
             Command::Ab(args) => args.run(),
             Command::Explain(args) => args.run(),
             Command::History(args) => args.run(),
+            Command::Bisect(args) => args.run(),
             Command::Show(args) => args.run(),
             Command::Merge(args) => args.run(),
             Command::Calibrate(args) => args.run(),

@@ -38,7 +38,7 @@ mod site;
 mod untimed;
 mod workload;
 
-pub use build::{Build, Form};
+pub use build::{Build, Form, is_fleeting};
 pub use config::{Commands, Config, parse_duration, parse_fraction};
 pub use driver::{Driver, Focus};
 pub use error::Error;

@@ -205,6 +205,10 @@ fn a_mistake_in_iron_toml_is_named_with_its_line() {
         ),
         (bench.replace("'true'", "'app \"open'"), "a quote is not closed"),
         (bench.replace("true", "app {filter}"), "{filter} needs `list`"),
+        (bench.replace("command = 'true'", ""), "it needs a `command` to time, or a `harness`"),
+        (format!("{bench}harness = 'go'\nformat = 'go'"), "iron reads the rows itself"),
+        (format!("{bench}harness = 'go'\ntarget = 'x'"), "need `harness`, and no `command`"),
+        (format!("{bench}layouts = 8"), "`layouts` needs `harness`"),
     ] {
         sandbox.write("iron.toml", text);
         sandbox.iron(&["bench"]).exits(2).says(message);
