@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    ab, bench, bisect, calibrate, catalog, compare, device, diff, doctor, explain, history, init, manual,
-    merge, show, signing, snap,
+    ab, bench, bisect, calibrate, catalog, compare, device, diff, doctor, explain, history, init,
+    manual, merge, show, signing, snap,
 };
 use crate::error::Result;
 use crate::exit::Exit;

@@ -205,6 +205,7 @@ impl Driver<'_> {
             kit: self.kit.path(),
             is_live: form == Form::Live,
             wants_layouts,
+            is_profiled: self.is_profiling,
         };
         let mut program = if workload.command.is_empty() {
             let Some(program) = harness.build(&mut job)? else { return Ok(None) };

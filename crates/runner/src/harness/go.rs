@@ -242,9 +242,10 @@ fn links(job: &mut BuildJob<'_>, build: &[String], package: &str) -> Vec<Link> {
     let given: Vec<&str> = given.flat_map(|word| word.splitn(2, '=')).collect();
     let own = given.windows(2).rfind(|pair| pair[0].trim_start_matches('-') == "ldflags");
     let own = own.map_or("", |pair| pair[1]).to_owned();
+    let debug = if job.is_profiled { "-compressdwarf=false" } else { "-w" };
     let with_flags = |flags: &str, output: &str| {
         let last =
-            [format!("-ldflags={own} -w {flags}"), "-o".into(), output.into(), package.into()];
+            [format!("-ldflags={own} {debug} {flags}"), "-o".into(), output.into(), package.into()];
         [build, &last].concat()
     };
     let help = job.untimed.run(["go", "tool", "link", "-help"], &[]);

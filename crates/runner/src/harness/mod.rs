@@ -166,6 +166,8 @@ pub(crate) struct BuildJob<'a> {
     pub is_live: bool,
     /// It is to be linked in many layouts.
     pub wants_layouts: bool,
+    /// It is for a profiler, which needs its debug information.
+    pub is_profiled: bool,
 }
 
 impl BuildJob<'_> {

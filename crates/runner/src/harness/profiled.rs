@@ -33,8 +33,6 @@ impl Program {
     pub(crate) fn keep_debug_information(&mut self) {
         for link in &mut self.links {
             link.words.retain(|word| word != "-Wl,--strip-debug");
-            let of_go = link.words.iter_mut().filter(|word| word.starts_with("-ldflags="));
-            of_go.for_each(|flags| *flags = flags.replace(" -w ", " -compressdwarf=false "));
         }
     }
 }
