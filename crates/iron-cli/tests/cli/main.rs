@@ -12,6 +12,7 @@ mod compare;
 mod confirm;
 mod decision;
 mod diff;
+mod explain;
 mod figures;
 mod fixture;
 mod frozen;

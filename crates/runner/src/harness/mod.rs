@@ -5,6 +5,7 @@
 mod criterion;
 mod go;
 mod google;
+mod profiled;
 mod pytest;
 mod search;
 
@@ -15,6 +16,7 @@ use std::time::Duration;
 
 use iron_envelope::{Benchmark, Better, Clock, Kind, Values, unit};
 use iron_verdict::Patterns;
+pub(crate) use profiled::{PROFILED_FOLDER, ProfiledRun, ask_for_symbols, write_python_profiler};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -164,6 +166,8 @@ pub(crate) struct BuildJob<'a> {
     pub is_live: bool,
     /// It is to be linked in many layouts.
     pub wants_layouts: bool,
+    /// It is for a profiler, which needs its debug information.
+    pub is_profiled: bool,
 }
 
 impl BuildJob<'_> {
