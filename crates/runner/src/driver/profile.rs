@@ -6,7 +6,7 @@ use iron_envelope::{Caveat, CaveatKind};
 use iron_verdict::profile::Explanation;
 
 use super::{Driver, Focus};
-use crate::execute::{Executor, Fault, Setup};
+use crate::execute::{Executor, Fault};
 use crate::harness::write_python_profiler;
 use crate::{Build, Error, Event, Progress};
 
@@ -31,7 +31,7 @@ impl Driver<'_> {
         focus: &Focus,
         progress: &mut Progress<'_>,
     ) -> Result<Explanation, Error> {
-        let (mut groups, mut setups) = self.select(baseline, candidate, focus, progress)?;
+        let (mut groups, setups) = self.select(baseline, candidate, focus, progress)?;
         // Where the filter names no case, the gate runs them all and filters the rows. A profile
         // has no rows, so only a harness that could not list its cases stays, to say why.
         for setup in setups.iter().filter(|setup| setup.is_filtered && focus.only.is_none()) {
@@ -41,7 +41,6 @@ impl Driver<'_> {
                 groups.retain(|group| Some(&group.cases[0].id.bench) != label);
             }
         }
-        setups.iter_mut().for_each(|setup| setup.may_run_together = self.may_share_core(setup));
         let cases: Vec<_> = groups.iter().flat_map(|group| &group.cases).collect();
         let budget = self.plan.whole_budget(self.config.file.budget.map(|time| time.0), true);
         let longest = self.plan.budget.unwrap_or(USUAL_ALLOWANCE);
@@ -90,16 +89,5 @@ impl Driver<'_> {
         }
         explanation.benchmarks.sort_by(|a, b| b.loss().total_cmp(&a.loss()));
         Ok(explanation)
-    }
-
-    /// In turns, the drift of the machine's speed hides all but a large change in a hot function.
-    /// So the sides run together unless that is forbidden, or `prepare` or `cleanup` hints that
-    /// they share something.
-    fn may_share_core(&self, setup: &Setup<'_>) -> bool {
-        let Some(tree) = &setup.trees.candidate else { return false };
-        let bench = &tree.workload.bench;
-        let asked = self.plan.together.or(bench.together).or(self.config.file.together);
-        asked
-            .unwrap_or(setup.may_run_together || bench.prepare.is_none() && bench.cleanup.is_none())
     }
 }

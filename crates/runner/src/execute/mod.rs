@@ -12,6 +12,7 @@ mod run;
 mod server;
 mod setup;
 mod sides;
+mod stage;
 mod together;
 mod valgrind;
 mod watcher;

@@ -10,7 +10,8 @@ use super::Machine;
 use super::method::{Obstacle, Way};
 use super::prepare::size_for_both;
 use super::setup::Setup;
-use super::sides::{Ran, Turn};
+use super::sides::Ran;
+use super::stage::Turn;
 use crate::Form;
 use crate::harness::{Purpose, Size};
 

@@ -1,6 +1,5 @@
 //! Profiles both sides of a case in pairs, in the way that its timed pairs would run.
 
-use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -10,11 +9,12 @@ use iron_verdict::profile::{BenchmarkProfile, LOOKS, ProfilePairs};
 
 use super::method::Way;
 use super::profiler::{NO_PROFILER, Profile, Profiler};
-use super::run::{Fault, HarnessRun, Run};
+use super::run::Fault;
 use super::setup::Setup;
+use super::stage::{Stage, Turn};
 use super::together::Rendezvous;
 use super::{Executor, Machine};
-use crate::harness::{HarnessName, Meeting, Order, Purpose};
+use crate::harness::{HarnessName, Purpose};
 use crate::profile::{cprofile, largest_unnamed};
 use crate::untimed::Untimed;
 
@@ -22,7 +22,7 @@ use crate::untimed::Untimed;
 const MOST_UNNAMED: f64 = 0.2;
 
 /// How one case is profiled.
-struct Session<'a> {
+struct Profiling<'a> {
     case: &'a Case,
     profiler: Profiler,
     way: Way,
@@ -62,22 +62,22 @@ impl Executor<'_> {
         if let Some(harness) = setup.workload().bench.harness {
             way.size = way.size.stretched(profiler.span(), harness);
         }
-        let mut session = Session { case, profiler, way, python_script };
+        let mut profiling = Profiling { case, profiler, way, python_script };
 
         let plan = machine.plan;
         let most = plan.runs.or(plan.max_runs).unwrap_or(LOOKS[LOOKS.len() - 1]);
         let mut pairs = ProfilePairs::default();
         while pairs.count() < most && !plan.is_stopped() {
-            match machine.profile_pair(setup, &session, pairs.count()) {
+            match machine.profile_pair(setup, &profiling, pairs.count()) {
                 Ok(BySide { baseline, candidate }) => {
                     let resolution = baseline.resolution.max(candidate.resolution);
                     let iteration: f64 = candidate.stacks.values().sum();
-                    session.profiler = session.profiler.for_runs_of(iteration);
+                    profiling.profiler = profiling.profiler.for_runs_of(iteration);
                     pairs.push(baseline.stacks, candidate.stacks, resolution);
                 }
                 Err(_) if plan.is_stopped() => break,
                 // The two sides may have wanted the same port or file.
-                Err(_) if session.way.mode == Mode::Together => session.way.mode = Mode::Turns,
+                Err(_) if profiling.way.mode == Mode::Together => profiling.way.mode = Mode::Turns,
                 Err(fault) => return Err(fault),
             }
             let is_late = pairs.count() >= LOOKS[0] && began.elapsed() > allowance;
@@ -91,7 +91,7 @@ impl Executor<'_> {
             let reason = format!("{} saw none of its code run; give it more work", profiler.name());
             return Err(Fault::new(Failure::NoResult, reason));
         }
-        profile.caveats.extend(caveats(&profile, &session, setup));
+        profile.caveats.extend(caveats(&profile, &profiling, setup));
         Ok(profile)
     }
 }
@@ -122,78 +122,36 @@ impl Machine<'_> {
     fn profile_pair(
         &mut self,
         setup: &mut Setup<'_>,
-        session: &Session<'_>,
+        profiling: &Profiling<'_>,
         number: usize,
     ) -> Result<BySide<Profile>, Fault> {
-        let (Session { case, profiler, way, python_script }, plan) = (session, self.plan);
+        let (Profiling { case, profiler, way, python_script }, plan) = (profiling, self.plan);
         let files =
             setup.layouts.as_mut().map(|all| all.of_pair(number, &mut self.launchers(), plan));
-        let names: Vec<&str> = case.id.name.as_deref().into_iter().collect();
-        let scratch = self.tools.each_ref().map(|tools| tools.scratch.path().to_owned());
-        let cores = self.cores.as_ref().filter(|_| way.mode == Mode::Together);
-        let core = cores.map(|cores| cores.any()).filter(|_| *profiler != Profiler::Callgrind);
-        let pins_itself = setup.workload().harness().is_some_and(|h| h.traits().pins_itself);
-        let folder =
-            core.filter(|_| pins_itself).and_then(|_| tempfile::tempdir_in(&scratch[0]).ok());
-        let meeting = core.zip(folder.as_ref()).map(|(core, f)| Meeting { core, folder: f.path() });
-        let seed = fastrand::u32(1..);
-        let Way { size, clock, .. } = *way;
-        let run_of = |side: Side, scratch, rendezvous| {
-            let tree = setup.trees[side].as_ref().expect("both sides have the case");
-            let order = Order {
-                cases: &names,
-                purpose: Purpose::Pair,
-                size,
-                clock,
-                scratch,
-                seed,
-                meeting,
-            };
-            let file: Option<&Path> = files.as_ref().map(|f| &*f[side][number % f[side].len()]);
-            let harness = tree.workload.harness().zip(tree.program);
-            Run {
-                workload: tree.workload,
-                site: &tree.build.site,
-                place: &tree.place,
-                plan,
-                cases: &names,
-                clock,
-                harness: harness.map(|(harness, program)| HarnessRun {
-                    harness,
-                    program,
-                    file,
-                    order,
-                }),
-                is_older: tree.is_older,
-                server_warmup: 0,
-                is_first: false,
-                rendezvous,
-            }
-        };
-
+        let files =
+            files.as_ref().map(|all| BySide::from_fn(|side| &*all[side][number % all[side].len()]));
         // Each side goes first in every other pair.
-        let first = Side::BOTH[number % 2];
-        let (one, other) = if let Some(cores) = cores {
-            let core = core.filter(|_| meeting.is_none());
-            self.tools.iter().for_each(|tools| cores.confine(&tools.launcher, core));
+        let (first, Way { size, clock, mode, .. }) = (Side::BOTH[number % 2], *way);
+        let turn = Turn { cases: &[case], first, purpose: Purpose::Pair, size, clock, mode, files };
+        let stage = Stage::new(self, setup, turn);
+        let run_of =
+            |side, tools, meet| stage.run(side, tools, meet).expect("both sides have the case");
+        let (one, other) = if stage.core.is_some() {
+            // A count of instructions does not drift, so its two runs may have a core each.
+            self.confine(stage.core_of_launchers().filter(|_| *profiler != Profiler::Callgrind));
             let ([own, others], [here, there]) = (&mut self.tools, Rendezvous::pair());
-            let one = run_of(first, &scratch[0], Some(here));
-            let other = run_of(first.other(), &scratch[1], Some(there));
+            let (one, other) =
+                (run_of(first, 0, Some(here)), run_of(first.other(), 1, Some(there)));
             let profiles = thread::scope(|scope| {
                 let one = scope.spawn(move || one.profile(*profiler, python_script, own));
                 let other = scope.spawn(move || other.profile(*profiler, python_script, others));
                 [one, other].map(|thread| thread.join().expect("a run does not panic")).into()
             });
-            self.tools.iter().for_each(|tools| cores.confine(&tools.launcher, None));
+            self.confine(None);
             profiles
         } else {
-            let mut profile = |side| {
-                run_of(side, &scratch[0], None).profile(
-                    *profiler,
-                    python_script,
-                    &mut self.tools[0],
-                )
-            };
+            let mut profile =
+                |side| run_of(side, 0, None).profile(*profiler, python_script, &mut self.tools[0]);
             (profile(first), profile(first.other()))
         };
         let (baseline, candidate) =
@@ -205,10 +163,14 @@ impl Machine<'_> {
 }
 
 /// What these profiles cannot show.
-fn caveats(profile: &BenchmarkProfile, session: &Session<'_>, setup: &Setup<'_>) -> Vec<Caveat> {
+fn caveats(
+    profile: &BenchmarkProfile,
+    profiling: &Profiling<'_>,
+    setup: &Setup<'_>,
+) -> Vec<Caveat> {
     let (workload, mut messages) = (setup.workload(), Vec::new());
     let is_command = workload.harness().is_none();
-    let is_counted = session.profiler == Profiler::Callgrind;
+    let is_counted = profiling.profiler == Profiler::Callgrind;
     if let Some((file, share)) =
         largest_unnamed(&profile.candidate_stacks).filter(|&(_, share)| share > MOST_UNNAMED)
     {
@@ -231,10 +193,10 @@ fn caveats(profile: &BenchmarkProfile, session: &Session<'_>, setup: &Setup<'_>)
              misses, and counts an inlined function as its caller"
                 .to_owned(),
         );
-    } else if session.way.mode != Mode::Together {
+    } else if profiling.way.mode != Mode::Together {
         let remedy = "the sides took turns; --together cancels the drift of the machine's speed";
         let is_noisy = profile.caveats.iter().any(|caveat| caveat.kind == CaveatKind::Undecided);
-        let obstacle = session.way.obstacle.map(|obstacle| obstacle.to_string());
+        let obstacle = profiling.way.obstacle.map(|obstacle| obstacle.to_string());
         messages.extend(obstacle.or(is_noisy.then(|| remedy.to_owned())));
     }
     messages.into_iter().map(|message| Caveat::new(CaveatKind::Method, message)).collect()

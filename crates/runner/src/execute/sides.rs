@@ -1,17 +1,17 @@
 //! One run of each side that has some cases, in turns or together.
 
-use std::path::Path;
 use std::time::Duration;
 
-use iron_envelope::{Benchmark, Caveat, CaveatKind, Clock, Mode};
+use iron_envelope::{Benchmark, Caveat, CaveatKind, Clock};
 use iron_schedule::{BySide, Case, Side};
 
 use super::Machine;
-use super::run::{Answer, Fault, HarnessRun, Run, Tools};
+use super::run::{Answer, Fault};
 use super::setup::Setup;
+use super::stage::{Stage, Turn};
 use super::together::{Rendezvous, run_watched};
 use crate::activity::{Activity, Scope, Trace, Window};
-use crate::harness::{Meeting, Order, Purpose, Size, Trial};
+use crate::harness::{Purpose, Size, Trial};
 use crate::process::Outcome;
 
 /// A check is one short run, so it is sampled closely. Nothing of it is timed.
@@ -22,20 +22,6 @@ const PAIR_INTERVAL: Duration = Duration::from_millis(2);
 
 const RIVAL_SERVER: &str = "`ready` succeeded before `serve` was started, so another server may have \
                             answered; stop it, or make `ready` wait for this one";
-
-/// How to run both sides once.
-#[derive(Clone, Copy)]
-pub(super) struct Turn<'a> {
-    /// All are on the same sides.
-    pub cases: &'a [&'a Case],
-    pub first: Side,
-    pub purpose: Purpose,
-    pub size: Size,
-    pub clock: Clock,
-    pub mode: Mode,
-    /// Each side's program in the layout of this pair.
-    pub files: Option<BySide<&'a Path>>,
-}
 
 /// What one side's run gave.
 #[derive(Default)]
@@ -81,68 +67,19 @@ impl Ran {
 
 impl Machine<'_> {
     pub(super) fn run_sides(&mut self, setup: &Setup<'_>, turn: Turn<'_>) -> BySide<Ran> {
-        let names: Vec<&str> =
-            turn.cases.iter().filter_map(|case| case.id.name.as_deref()).collect();
-        let (seed, mut ran) = (fastrand::u32(1..), BySide::<Ran>::default());
-        let sides = [turn.first, turn.first.other()];
-        let scratch = self.tools.each_ref().map(|tools| tools.scratch.path().to_owned());
-        let pins_itself = setup.workload().harness().is_some_and(|h| h.traits().pins_itself);
-        let core =
-            self.cores.as_ref().filter(|_| turn.mode == Mode::Together).map(|cores| cores.any());
-        let folder =
-            core.filter(|_| pins_itself).and_then(|_| tempfile::tempdir_in(&scratch[0]).ok());
-        let meeting =
-            core.zip(folder.as_ref()).map(|(core, folder)| Meeting { core, folder: folder.path() });
-        let plan = self.plan;
-        let run_of = |side: Side, slot: usize, rendezvous: Option<Rendezvous>| {
-            let tree = setup.trees[side].as_ref().filter(|_| turn.cases[0].sides[side])?;
-            let Turn { purpose, size, clock, files, .. } = turn;
-            let order = Order {
-                cases: &names,
-                purpose,
-                size,
-                clock,
-                scratch: &scratch[slot],
-                seed,
-                meeting,
-            };
-            let harness = tree.workload.harness().zip(tree.program);
-            let file = files.map(|files| files[side]);
-            Some(Run {
-                workload: tree.workload,
-                site: &tree.build.site,
-                place: &tree.place,
-                plan,
-                cases: &names,
-                clock,
-                harness: harness.map(|(harness, program)| HarnessRun {
-                    harness,
-                    program,
-                    file,
-                    order,
-                }),
-                is_older: tree.is_older,
-                server_warmup: setup.server_warmup,
-                is_first: tree.runs == 0,
-                rendezvous,
-            })
-        };
-
+        let (stage, plan) = (Stage::new(self, setup, turn), self.plan);
+        let (sides, mut ran) = ([turn.first, turn.first.other()], BySide::<Ran>::default());
         let (mut answers, mut has_rival) = (Vec::new(), BySide::<bool>::default());
-        if let (Some(cores), Some(core)) = (&self.cores, core) {
-            let confine = |tools: &[Tools; 2], core| {
-                tools.iter().for_each(|t| cores.confine(&t.launcher, core))
-            };
-            confine(&self.tools, Some(core).filter(|_| meeting.is_none()));
+        if stage.core.is_some() {
+            self.confine(stage.core_of_launchers());
             let slots = sides.into_iter().zip(Rendezvous::pair()).enumerate();
-            let runs =
-                slots.filter_map(|(slot, (side, rendezvous))| run_of(side, slot, Some(rendezvous)));
+            let runs = slots.filter_map(|(slot, (side, meet))| stage.run(side, slot, Some(meet)));
             let watched = run_watched(runs.zip(&mut self.tools).collect(), PAIR_INTERVAL);
             answers.extend(sides.into_iter().zip(watched));
-            confine(&self.tools, None);
+            self.confine(None);
         } else {
             for side in sides.into_iter().filter(|_| !plan.is_stopped()) {
-                let (Some(run), Some(tree)) = (run_of(side, 0, None), &setup.trees[side]) else {
+                let (Some(run), Some(tree)) = (stage.run(side, 0, None), &setup.trees[side]) else {
                     continue;
                 };
                 if run.is_first {
@@ -173,7 +110,7 @@ impl Machine<'_> {
                     trace,
                 },
                 Err(fault) => {
-                    let failed = |fault: &Fault| Some(run_of(side, 0, None)?.failed(fault));
+                    let failed = |fault: &Fault| Some(stage.run(side, 0, None)?.failed(fault));
                     Ran { results: failed(&fault).unwrap_or_default(), ..Ran::default() }
                 }
             };

@@ -240,7 +240,8 @@ fn run_cargo(
     last: &[&str],
 ) -> Result<PathBuf, Error> {
     let target = job.target().to_owned();
-    let selection = ["-p", &package.name, "--bench", &target, cargo::JSON_MESSAGES];
+    // Its name alone is ambiguous where criterion itself depends on a release of the package.
+    let selection = ["-p", &package.id.repr, "--bench", &target, cargo::JSON_MESSAGES];
     let own = job.build_args.iter().map(String::as_str);
     let words = ["cargo"].iter().chain(action).chain(&selection).copied().chain(own);
     let outcome = job.untimed.require(words.chain(last.iter().copied()))?;
