@@ -80,6 +80,7 @@ fn each_toml_example_is_a_valid_iron_toml() {
 fn each_rust_example_is_one_that_is_compiled() {
     let page = fs::read_to_string(repository_file("docs/library.md")).unwrap();
     let examples = [
+        "gate/examples/gate_branch",
         "ingest/examples/compare_files",
         "gate/examples/find_baseline",
         "runner/examples/own_measure",
