@@ -19,6 +19,10 @@ const PRECISE_SHARE: f64 = 0.1;
 /// What is left of a commit's prior after a confirmation that could not tell.
 const DOUBT: f64 = 0.2;
 
+/// The size of one loss varies by about this share from minute to minute, as the machine's other
+/// work changes what it costs. No single comparison's interval shows that.
+const SIZE_DRIFT: f64 = 0.06;
+
 /// A difference of this many standard errors is taken to be real.
 pub(crate) const CLEAR_Z: f64 = 2.5;
 
@@ -51,12 +55,16 @@ impl RowSearch {
         self.found.iter().fold(self.whole.estimate, |rest, (_, part)| rest.minus(part.estimate))
     }
 
-    /// Whether a loss is left to look for. The first has been shown, and any other must be `z`
-    /// standard errors above zero.
+    /// Whether a loss is left to look for. The first has been shown. Any other must be `z` standard
+    /// errors above zero.
     pub(crate) fn has_rest(&self, z: f64) -> bool {
         // Exact figures leave a rest of a few bits, which a tolerance of zero must not see.
         let least = self.whole.band.max(self.whole.estimate.loss * 1e-9);
-        self.found.is_empty() || self.rest().loss > least && self.rest().bound(-z) > 0.0
+        let mut rest = self.rest();
+        if rest.standard_error > 0.0 {
+            rest.standard_error = rest.standard_error.hypot(SIZE_DRIFT * self.whole.estimate.loss);
+        }
+        self.found.is_empty() || rest.loss > least && rest.bound(-z) > 0.0
     }
 
     pub(crate) fn has_given_up(&self) -> bool {

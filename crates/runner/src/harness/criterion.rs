@@ -20,8 +20,9 @@ use crate::execute::Fault;
 use crate::layout::Link;
 use crate::{Error, cargo, command};
 
-/// criterion refuses fewer.
-const FEWEST_SAMPLES: u32 = 10;
+/// The fewest that criterion allows. A benchmark starts afresh for each, so more and shorter ones
+/// would meet its rare slow iterations less often.
+const SAMPLES: u32 = 10;
 
 /// The warm-up is this many times shorter than the measurement.
 const WARM_UP_DIVISOR: u32 = 5;
@@ -125,7 +126,7 @@ impl Harness for Criterion {
 
     fn trial_size(&self, program: &Program) -> Option<Size> {
         let (span, speed) = (SPAN / TRIAL_SPEED, TRIAL_SPEED);
-        program.has_cpu_clock.then_some(Size { span, speed, samples: FEWEST_SAMPLES, ..Size::PAIR })
+        program.has_cpu_clock.then_some(Size { span, speed, ..Size::PAIR })
     }
 
     fn size(&self, trial: &Trial<'_>) -> Size {
@@ -151,7 +152,6 @@ impl Harness for Criterion {
         let kept = if trial.size.span == SPAN { trial.size.speed } else { 1 };
         let elapsed = estimate / speed;
         Size {
-            samples: ((span / elapsed) as u32).clamp(FEWEST_SAMPLES, Size::PAIR.samples),
             speed: if can_hurry { needed.max(kept) } else { 1 },
             is_brief: elapsed * plan.samples > MOST_SPANS * span || needed > 1 && !can_hurry,
             has_own_clock,
@@ -170,7 +170,7 @@ impl Harness for Criterion {
             format!("--warm-up-time={}", warm_up.as_secs_f64()),
             match order.size.is_brief && !program.is_old {
                 true => "--quick".to_owned(),
-                false => format!("--sample-size={}", order.size.samples),
+                false => format!("--sample-size={SAMPLES}"),
             },
         ];
         args.push(command::any_of(order.cases.iter().copied()));

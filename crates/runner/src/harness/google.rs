@@ -124,7 +124,7 @@ impl Harness for Google {
     }
 
     fn trial_size(&self, _: &Program) -> Option<Size> {
-        let span = SPAN / Size::PAIR.samples * TRIAL_SAMPLES;
+        let span = SPAN / 10;
         Some(Size { span, samples: TRIAL_SAMPLES, ..Size::PAIR })
     }
 

@@ -233,7 +233,7 @@ impl Lister<'_> {
 pub(crate) struct Size {
     /// About how long the timed part is to take.
     pub span: Duration,
-    /// How many samples that is cut into.
+    /// How many repetitions that is cut into, where the harness can be told.
     pub samples: u32,
     /// The iterations of one sample, where the harness can be told.
     pub iterations: Option<u64>,
@@ -248,14 +248,14 @@ pub(crate) struct Size {
 impl Size {
     pub(crate) const PAIR: Self = Self {
         span: SPAN,
-        samples: 20,
+        samples: 5,
         iterations: None,
         speed: 1,
         is_brief: false,
         has_own_clock: false,
     };
 
-    pub(crate) const CAPTURE: Self = Self { span: CAPTURE_SPAN, samples: 10, ..Self::PAIR };
+    pub(crate) const CAPTURE: Self = Self { span: CAPTURE_SPAN, ..Self::PAIR };
 
     /// A size that keeps the runs of both sides short.
     pub(crate) fn for_both(self, other: Self) -> Self {

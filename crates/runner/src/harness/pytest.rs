@@ -24,6 +24,9 @@ const ORDER_VARIABLE: &str = "IRON_ORDER";
 /// With more, the files are left to pytest to find.
 const MOST_FILES: usize = 12;
 
+/// A round this long makes the cost of reading the clock vanish, and is quick to calibrate.
+const ROUND_SECONDS: f64 = 0.001;
+
 /// pytest's exit code where it has collected nothing.
 const NO_TESTS: i32 = 5;
 
@@ -134,9 +137,8 @@ impl Harness for Pytest {
         let mut env = vec![(ORDER_VARIABLE, wanted.to_string().into())];
         if is_live {
             let timer = if order.clock == Clock::Cpu { "process_time" } else { "perf_counter" };
-            let sample = (order.size.span / order.size.samples).as_secs_f64();
             args.push(format!("--benchmark-timer=time.{timer}"));
-            args.push(format!("--benchmark-min-time={sample}"));
+            args.push(format!("--benchmark-min-time={ROUND_SECONDS}"));
             args.push("--benchmark-min-rounds=1".into());
             // The order of sets and the collisions in dicts are Python's layout.
             env.push(("PYTHONHASHSEED", order.seed.to_string().into()));
