@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use globset::{Glob, GlobMatcher};
 
 /// Globs that pick rows by the benchmark's label or name, or by the metric's name.
@@ -21,19 +23,26 @@ impl Patterns {
     /// Whether a pattern matches one of `names` whole, or stands in one as a whole word, as
     /// `sdpa` does in `sdpa gqa=4`.
     pub fn finds(&self, names: &[&str]) -> bool {
-        self.0.iter().any(|pattern| {
-            names.iter().any(|name| pattern.matches(name) || has_word(name, &pattern.text))
-        })
+        self.0.iter().any(|pattern| names.iter().any(|name| pattern.finds(name)))
     }
 
-    /// Whether a pattern could match a name that starts with `parent` and a slash. Only one that
-    /// spells out another parent of the same family cannot, as `BenchmarkA/*` does for `BenchmarkB`.
+    /// Those of `parents` within which a pattern could match a name such as `PARENT/child`. All
+    /// parents start with `family`. A pattern that matches some parents means only those.
     #[doc(hidden)]
-    pub fn may_find_within(&self, parent: &str, family: &str) -> bool {
-        self.0.iter().any(|pattern| {
+    pub fn parents_to_search<'a>(&self, parents: &'a [String], family: &str) -> HashSet<&'a str> {
+        let mut found = HashSet::new();
+        for pattern in &self.0 {
+            let all = || parents.iter().map(String::as_str);
             let literal = pattern.text.split(['*', '?', '[', '{', '\\', '/']).next().unwrap_or("");
-            !literal.starts_with(family) || parent.starts_with(literal)
-        })
+            if all().any(|parent| pattern.finds(parent)) {
+                found.extend(all().filter(|parent| pattern.finds(parent)));
+            } else {
+                found.extend(
+                    all().filter(|p| !literal.starts_with(family) || p.starts_with(literal)),
+                );
+            }
+        }
+        found
     }
 
     /// How specific the closest pattern is that matches one of `names` whole.
@@ -44,6 +53,10 @@ impl Patterns {
 }
 
 impl Pattern {
+    fn finds(&self, name: &str) -> bool {
+        self.matches(name) || has_word(name, &self.text)
+    }
+
     fn matches(&self, name: &str) -> bool {
         self.text == name || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
     }
@@ -74,5 +87,22 @@ impl<S: AsRef<str>> FromIterator<S> for Patterns {
         let mut all = Self::default();
         all.extend(patterns);
         all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_pattern_chooses_its_own_parents() {
+        let parents = ["BenchA", "BenchB", "BenchC"].map(String::from);
+        let searched = |patterns: &[&str]| {
+            let found = Patterns::from_iter(patterns).parents_to_search(&parents, "Bench");
+            std::collections::BTreeSet::from_iter(found).into_iter().collect::<String>()
+        };
+        assert_eq!(searched(&["*A"]), "BenchA");
+        assert_eq!(searched(&["BenchA", "BenchB/*"]), "BenchABenchB");
+        assert_eq!(searched(&["*/16"]), "BenchABenchBBenchC");
     }
 }

@@ -104,17 +104,12 @@ impl Harness for Go {
     fn list(&self, lister: &mut Lister<'_>, filter: &Patterns) -> Result<Vec<String>, Fault> {
         let mut functions = lister.lines(&["-test.list=^Benchmark"], &[])?;
         functions.retain(|name| name.starts_with(PREFIX));
-        let is_named = |name: &String| filter.finds(&[name]);
-        let names_any = functions.iter().any(is_named);
-        let is_wanted = |name: &String| {
-            filter.is_empty()
-                || is_named(name)
-                || !names_any && filter.may_find_within(name, PREFIX)
-        };
+        let searched = filter.parents_to_search(&functions, PREFIX);
         let mut cases = Vec::new();
-        for function in functions {
-            let inner = is_wanted(&function).then(|| benchmarks_within(lister, &function));
-            cases.extend(inner.flatten().unwrap_or(vec![function]));
+        for function in &functions {
+            let is_wanted = filter.is_empty() || searched.contains(function.as_str());
+            let inner = is_wanted.then(|| benchmarks_within(lister, function));
+            cases.extend(inner.flatten().unwrap_or(vec![function.clone()]));
         }
         Ok(cases)
     }
