@@ -2,102 +2,78 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Error;
+use crate::formats::*;
+use crate::spec::Spec;
 
-/// A kind of result file that iron reads without a [`Mapping`](crate::Mapping).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Format {
-    /// iron's own envelope.
-    Iron,
-    /// A snapshot or the raw output of the earlier `iron`.
-    IronSnapshot,
+macro_rules! formats {
+    ($(#[doc = $doc:literal] $format:ident = $number:literal => $spec:path,)*) => {
+        /// A kind of result file that iron reads without a [`Mapping`](crate::Mapping).
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Format {
+            $(#[doc = $doc] $format = $number,)*
+        }
+
+        impl Format {
+            /// Every format.
+            pub const ALL: &[Self] = &[$(Self::$format),*];
+
+            pub(crate) fn spec(self) -> Spec {
+                match self {
+                    $(Self::$format => $spec,)*
+                }
+            }
+        }
+    };
+}
+
+// Where a file fits several formats the earlier one wins, so the most particular come first. A
+// format keeps its number wherever it stands, because a program can cast it to that.
+formats! {
     /// An InferenceBench envelope.
-    InferenceBench,
-    /// The output of `go test -bench`, with or without `-json`.
-    Go,
-    /// The folder that criterion.rs writes.
-    Criterion,
-    /// Google Benchmark's JSON.
-    GoogleBenchmark,
-    /// The `bench:` lines of Rust's built-in harness, and of those that imitate it.
-    Libtest,
+    InferenceBench = 2 => inferencebench::FORMAT,
     /// hyperfine's JSON.
-    Hyperfine,
+    Hyperfine = 7 => hyperfine::FORMAT,
+    /// A snapshot or the raw output of the earlier `iron`.
+    IronSnapshot = 1 => snapshot::FORMAT,
+    /// iron's own envelope.
+    Iron = 0 => iron::FORMAT,
     /// pytest-benchmark's JSON.
-    PytestBenchmark,
-    /// pyperf's JSON.
-    Pyperf,
-    /// JMH's JSON.
-    Jmh,
+    PytestBenchmark = 8 => pytest::FORMAT,
     /// nvbench's JSON.
-    Nvbench,
+    Nvbench = 11 => nvbench::FORMAT,
+    /// pyperf's JSON.
+    Pyperf = 9 => pyperf::FORMAT,
+    /// Google Benchmark's JSON.
+    GoogleBenchmark = 5 => google::FORMAT,
+    /// JMH's JSON.
+    Jmh = 10 => jmh::FORMAT,
+    /// The output of `go test -bench`, with or without `-json`.
+    Go = 3 => go::FORMAT,
+    /// The `bench:` lines of Rust's built-in harness, and of those that imitate it.
+    Libtest = 6 => libtest::FORMAT,
     /// llama-bench's JSON, JSON lines or table.
-    LlamaBench,
-    /// The result of `vllm bench serve`.
-    Vllm,
+    LlamaBench = 12 => llama::FORMAT,
     /// The result of SGLang's `bench_serving`.
-    Sglang,
+    Sglang = 14 => serving::SGLANG,
+    /// The result of `vllm bench serve`.
+    Vllm = 13 => serving::VLLM,
+    /// The folder that criterion.rs writes.
+    Criterion = 4 => criterion::FORMAT,
     /// github-action-benchmark's custom JSON.
-    GithubActionBenchmark,
-    /// Bencher Metric Format.
-    Bmf,
-    /// A flat JSON object of numbers.
-    Json,
+    GithubActionBenchmark = 15 => plain::ACTION_LIST,
     /// CSV with name, value and unit columns.
-    Csv,
+    Csv = 18 => csv::FORMAT,
+    /// Bencher Metric Format.
+    Bmf = 16 => plain::BMF,
+    /// A flat JSON object of numbers.
+    Json = 17 => plain::FLAT,
 }
 
 impl Format {
-    /// Every format.
-    pub const ALL: &[Self] = &[
-        Self::Iron,
-        Self::IronSnapshot,
-        Self::InferenceBench,
-        Self::Go,
-        Self::Criterion,
-        Self::GoogleBenchmark,
-        Self::Libtest,
-        Self::Hyperfine,
-        Self::PytestBenchmark,
-        Self::Pyperf,
-        Self::Jmh,
-        Self::Nvbench,
-        Self::LlamaBench,
-        Self::Vllm,
-        Self::Sglang,
-        Self::GithubActionBenchmark,
-        Self::Bmf,
-        Self::Json,
-        Self::Csv,
-    ];
-
     /// The name that `--format` and `iron.toml` take.
     pub fn name(self) -> &'static str {
-        self.spellings()[0]
-    }
-
-    fn spellings(self) -> &'static [&'static str] {
-        match self {
-            Self::Iron => &["iron", "envelope"],
-            Self::IronSnapshot => &["iron-snapshot", "snapshot"],
-            Self::InferenceBench => &["inferencebench"],
-            Self::Go => &["go", "go-bench", "go-test", "golang"],
-            Self::Criterion => &["criterion", "criterion-rs"],
-            Self::GoogleBenchmark => &["google-benchmark", "gbench", "google", "googlecpp"],
-            Self::Libtest => &["libtest", "cargo", "cargo-bench"],
-            Self::Hyperfine => &["hyperfine"],
-            Self::PytestBenchmark => &["pytest-benchmark", "pytest"],
-            Self::Pyperf => &["pyperf", "pyperformance"],
-            Self::Jmh => &["jmh"],
-            Self::Nvbench => &["nvbench"],
-            Self::LlamaBench => &["llama-bench", "llama-cpp"],
-            Self::Vllm => &["vllm"],
-            Self::Sglang => &["sglang"],
-            Self::GithubActionBenchmark => &["github-action-benchmark", "github-action"],
-            Self::Bmf => &["bmf", "bencher-metric-format"],
-            Self::Json => &["json", "flat-json"],
-            Self::Csv => &["csv", "tsv"],
-        }
+        self.spec().names[0]
     }
 }
 
@@ -114,7 +90,7 @@ impl FromStr for Format {
     fn from_str(name: &str) -> Result<Self, Error> {
         let plain = |text: &str| text.replace(['-', '_', '.', ' '], "").to_ascii_lowercase();
         let wanted = plain(name);
-        let is_wanted = |format: &Self| format.spellings().iter().any(|s| plain(s) == wanted);
+        let is_wanted = |format: &Self| format.spec().names.iter().any(|s| plain(s) == wanted);
         Self::ALL.iter().copied().find(is_wanted).ok_or_else(|| Error::UnknownFormat {
             name: name.to_owned(),
             known: Self::ALL.iter().map(Self::to_string).collect(),

@@ -30,6 +30,7 @@ mod recognise;
 mod rows;
 pub mod signature;
 mod source;
+mod spec;
 mod within;
 
 use std::path::Path;

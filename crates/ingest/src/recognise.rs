@@ -6,8 +6,9 @@ use iron_envelope::{Caveat, CaveatKind, Envelope};
 
 use crate::documents::{Document, Documents};
 use crate::error::Fault;
-use crate::formats::*;
+use crate::formats::iron;
 use crate::json::Json;
+use crate::spec::{JsonSign, Spec, read_each};
 use crate::{Format, Mapping, limits};
 
 #[derive(Debug, Clone)]
@@ -22,39 +23,6 @@ impl Default for Choice {
         Self::ByContent(BTreeMap::new())
     }
 }
-
-type JsonTest = fn(&Json) -> bool;
-type TextTest = fn(&str) -> bool;
-
-/// JSON formats with fields of their own, the most particular first.
-const MARKED_JSON: &[(Format, JsonTest)] = &[
-    (Format::InferenceBench, inferencebench::is_in),
-    (Format::Hyperfine, hyperfine::is_in),
-    (Format::IronSnapshot, snapshot::is_in),
-    (Format::Iron, iron::is_in),
-    (Format::PytestBenchmark, pytest::is_in),
-    (Format::Nvbench, nvbench::is_in),
-    (Format::Pyperf, pyperf::is_in),
-    (Format::GoogleBenchmark, google::is_in),
-    (Format::Jmh, jmh::is_in),
-    (Format::LlamaBench, llama::is_in),
-    (Format::Sglang, serving::is_sglang),
-    (Format::Vllm, serving::is_vllm),
-    (Format::Go, go::is_event),
-    (Format::Criterion, criterion::is_in),
-    (Format::GithubActionBenchmark, plain::is_action_list),
-];
-
-const TEXT: &[(Format, TextTest)] = &[
-    (Format::Go, go::is_in),
-    (Format::Libtest, libtest::is_in),
-    (Format::LlamaBench, llama::is_table),
-    (Format::Csv, csv::is_in),
-];
-
-/// A log line in JSON can look like these, so they come after the text formats.
-const UNMARKED_JSON: &[(Format, JsonTest)] =
-    &[(Format::Bmf, plain::is_bmf), (Format::Json, plain::is_flat)];
 
 /// Words from what a tool prints for people, and how to get its results.
 const CONSOLE_OUTPUT: &[(&str, &str)] = &[
@@ -82,11 +50,11 @@ impl Choice {
         }
         let documents = Documents::scan(text)?;
         match self {
-            Self::Format(format) => read_as(*format, text, &documents),
+            Self::Format(format) => format.spec().read(text, &documents),
             Self::Mapping(mapping) => read_mapped(mapping, &documents),
             Self::ByContent(mappings) => match fitting_mapping(mappings, &documents)? {
                 Some(mapping) => read_mapped(mapping, &documents),
-                None => read_as(recognise(text, &documents)?, text, &documents),
+                None => recognise(text, &documents)?.spec().read(text, &documents),
             },
         }
     }
@@ -107,15 +75,15 @@ fn fitting_mapping<'a>(
 }
 
 fn recognise(text: &str, documents: &Documents) -> Result<Format, Fault> {
-    let among = |tests: &[(Format, JsonTest)]| {
-        let passes = |test: JsonTest| documents.found.iter().any(|d| test(&d.value));
-        tests.iter().find(|(_, test)| passes(*test)).map(|(format, _)| *format)
-    };
+    let first = |fits: &dyn Fn(Spec) -> bool| Format::ALL.iter().copied().find(|f| fits(f.spec()));
+    let has = |is_in: fn(&Json) -> bool| documents.found.iter().any(|d| is_in(&d.value));
+    let marked = first(&|spec| matches!(spec.json, JsonSign::Marked(is_in) if has(is_in)));
     let in_text = || {
         limits::check_lines(text).ok()?;
-        TEXT.iter().find(|(_, test)| test(text)).map(|(format, _)| *format)
+        first(&|spec| spec.is_in_text.is_some_and(|is_in| is_in(text)))
     };
-    if let Some(format) = among(MARKED_JSON).or_else(in_text).or_else(|| among(UNMARKED_JSON)) {
+    let unmarked = || first(&|spec| matches!(spec.json, JsonSign::Unmarked(is_in) if has(is_in)));
+    if let Some(format) = marked.or_else(in_text).or_else(unmarked) {
         return Ok(format);
     }
     if let Some(broken) = documents.breaks.first() {
@@ -138,46 +106,6 @@ fn recognise(text: &str, documents: &Documents) -> Result<Format, Fault> {
     Err(Fault::Unrecognised { advice: advice.into() })
 }
 
-fn read_as(format: Format, text: &str, documents: &Documents) -> Result<Envelope, Fault> {
-    let tests = MARKED_JSON.iter().chain(UNMARKED_JSON);
-    let test = tests.filter(|(known, _)| *known == format).map(|(_, test)| test).next();
-    let is_in = |value: &Json| test.is_some_and(|test| test(value));
-    let is_json = documents.found.iter().any(|document| is_in(&document.value));
-    let each = |read: fn(&Json) -> Result<Envelope, Fault>| {
-        read_each(documents, is_in, |document| read(&document.value))
-    };
-    let by_line = |read: fn(&str) -> Result<Envelope, Fault>, text: &str| {
-        limits::check_lines(text)?;
-        read(text)
-    };
-    match format {
-        Format::Iron => read_each(documents, is_in, |document| iron::read(text, document)),
-        Format::IronSnapshot => each(snapshot::read),
-        Format::InferenceBench => each(inferencebench::read),
-        Format::Go if is_json => by_line(go::read, &go::output_of(documents)),
-        Format::Go => by_line(go::read, text),
-        Format::Criterion => Err(Fault::at(
-            "",
-            "criterion's results are a folder; give iron that, usually `target/criterion`",
-        )),
-        Format::GoogleBenchmark => each(google::read),
-        Format::Libtest => by_line(libtest::read, text),
-        Format::Hyperfine => each(hyperfine::read),
-        Format::PytestBenchmark => each(pytest::read),
-        Format::Pyperf => each(pyperf::read),
-        Format::Jmh => each(jmh::read),
-        Format::Nvbench => each(nvbench::read),
-        Format::LlamaBench if !is_json && llama::is_table(text) => by_line(llama::read_table, text),
-        Format::LlamaBench => llama::read(text, documents),
-        Format::Vllm => serving::read_vllm(documents),
-        Format::Sglang => serving::read_sglang(documents),
-        Format::GithubActionBenchmark => each(plain::read_action_list),
-        Format::Bmf => each(plain::read_bmf),
-        Format::Json => each(plain::read_flat),
-        Format::Csv => by_line(csv::read, text),
-    }
-}
-
 fn read_mapped(mapping: &Mapping, documents: &Documents) -> Result<Envelope, Fault> {
     let is_list = |d: &Document| matches!(d.value, Json::List(_)) && mapping.is_in(&d.value);
     if !mapping.is_bare() || documents.found.iter().any(is_list) || documents.found.is_empty() {
@@ -191,43 +119,4 @@ fn read_mapped(mapping: &Mapping, documents: &Documents) -> Result<Envelope, Fau
         envelope.caveats.push(Caveat::new(CaveatKind::UnreadInput, message));
     }
     Ok(envelope)
-}
-
-/// Reads a format in which a document is a whole run. A file that holds several has several runs.
-fn read_each(
-    documents: &Documents,
-    is_in: impl Fn(&Json) -> bool,
-    read: impl Fn(&Document) -> Result<Envelope, Fault>,
-) -> Result<Envelope, Fault> {
-    if let Some(broken) = documents.breaks.first() {
-        return Err(broken.fault());
-    }
-    let (wanted, others): (Vec<_>, Vec<_>) = documents.found.iter().partition(|d| is_in(&d.value));
-    let mut envelope = match wanted[..] {
-        // The format was named, so its reader can say what is missing.
-        [] => return read(others.last().ok_or_else(|| Fault::at("", "it holds no JSON"))?),
-        [only] => read(only)?,
-        _ => merge(wanted.into_iter().map(read))?,
-    };
-    if let Some(other) = others.first() {
-        let message = format!("other JSON than results was passed over, from line {}", other.line);
-        envelope.caveats.push(Caveat::new(CaveatKind::UnreadInput, message));
-    }
-    Ok(envelope)
-}
-
-const MAX_DOCUMENTS: usize = 1000;
-
-fn merge(runs: impl ExactSizeIterator<Item = Result<Envelope, Fault>>) -> Result<Envelope, Fault> {
-    if runs.len() > MAX_DOCUMENTS {
-        return Err(format!("it holds more than {MAX_DOCUMENTS} runs, the limit; split it").into());
-    }
-    let (mut captures, mut entries) = (Vec::new(), 0);
-    for capture in runs {
-        let capture = capture?;
-        entries += limits::entries_of(&capture);
-        limits::check_entries(entries)?;
-        captures.push(capture);
-    }
-    Envelope::merge(captures).map_err(|error| error.to_string().into())
 }

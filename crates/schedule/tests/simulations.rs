@@ -127,7 +127,8 @@ fn a_loss_in_one_run_of_seven_is_not_called_no_change() {
 #[test]
 fn the_budget_is_kept_and_foretold_but_leaves_three_pairs() {
     let wild: Noise = |rng, _| normal(rng).exp();
-    for (seconds, pairs) in [(42, 20), (1, 3)] {
+    // From 14 pairs on, so wild a case could be given up before the budget ends it.
+    for (seconds, pairs) in [(26, 12), (1, 3)] {
         let mut plan = Plan::default();
         (plan.budget, plan.seed) = (Some(Duration::from_secs(seconds)), Some(1));
         let mut foretold = None;

@@ -10,7 +10,20 @@ use crate::documents::Documents;
 use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::Rows;
+use crate::spec::{JsonSign, Read, Spec};
 use crate::{Error, folder, negative, source};
+
+pub(crate) const FORMAT: Spec = Spec {
+    names: &["criterion", "criterion-rs"],
+    json: JsonSign::Marked(is_in),
+    is_in_text: None,
+    read: Read::Whole(|_, _| {
+        Err(Fault::at(
+            "",
+            "criterion's results are a folder; give iron that, usually `target/criterion`",
+        ))
+    }),
+};
 
 /// `base/` is a copy of this after a plain run, and `change/` holds ratios.
 pub(crate) const LATEST: &str = "new";
@@ -21,7 +34,7 @@ const IDENTITY: &str = "benchmark.json";
 const PAUSE_BETWEEN_RUNS: Duration = Duration::from_secs(3600);
 
 /// Whether this is one file of a tree, which is no use alone.
-pub(crate) fn is_in(document: &Json) -> bool {
+fn is_in(document: &Json) -> bool {
     document.has(&["iters", "times"])
         || document.has(&["full_id", "directory_name"])
         || document.get("mean").has(&["point_estimate", "confidence_interval"])

@@ -9,6 +9,9 @@ use crate::error::Fault;
 use crate::limits;
 use crate::number::{BadNumber, Marks};
 use crate::rows::{self, Rows};
+use crate::spec::Spec;
+
+pub(crate) const FORMAT: Spec = Spec::text(&["csv", "tsv"], is_in, read);
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
@@ -61,7 +64,7 @@ struct Series {
     runs: Vec<Vec<f64>>,
 }
 
-pub(crate) fn is_in(text: &str) -> bool {
+fn is_in(text: &str) -> bool {
     Layout::find(text).is_some()
 }
 
@@ -69,7 +72,7 @@ pub(crate) fn header_line(text: &str) -> Option<&str> {
     Layout::find(text).map(|layout| layout.line.trim_end_matches('\n'))
 }
 
-pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
+fn read(text: &str) -> Result<Envelope, Fault> {
     let layout = Layout::find(text)
         .ok_or_else(|| Fault::at("", "there is no header with `name` and `value` columns"))?;
     let body = &text[layout.above.1..];

@@ -8,6 +8,10 @@ use iron_envelope::{Benchmark, Envelope, Failure, Metric, Summary};
 use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{self, HARNESS_VERSION, Rows};
+use crate::spec::Spec;
+
+pub(crate) const FORMAT: Spec =
+    Spec::json(&["google-benchmark", "gbench", "google", "googlecpp"], is_in, read);
 
 const TIMES: [&str; 2] = ["real_time", "cpu_time"];
 
@@ -34,7 +38,7 @@ const BOOKKEEPING: &[&str] = &[
     "net_heap_growth",
 ];
 
-pub(crate) fn is_in(document: &Json) -> bool {
+fn is_in(document: &Json) -> bool {
     document.get("benchmarks").has_row(&["name", "real_time"])
         || document.has(&["context", "benchmarks"])
 }
@@ -48,7 +52,7 @@ struct Group<'a> {
     stddev: Option<&'a Json>,
 }
 
-pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
+fn read(document: &Json) -> Result<Envelope, Fault> {
     let list = document.list("benchmarks")?;
     let names: HashSet<&str> = list.iter().filter_map(|row| row.get("name").as_str()).collect();
     let mut rows = Rows::new();

@@ -5,15 +5,18 @@ use iron_envelope::{Benchmark, Better, Envelope, Failure, Metric, Summary, conte
 use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{self, HARNESS_VERSION, Rows};
+use crate::spec::Spec;
+
+pub(crate) const FORMAT: Spec = Spec::json(&["hyperfine"], is_in, read);
 
 const WALL_TIME: &str = "wall_time";
 
-pub(crate) fn is_in(document: &Json) -> bool {
+fn is_in(document: &Json) -> bool {
     let has = |figures| document.get("results").has_row(&["command", figures]);
     has("mean") || has("times") || has("measurements")
 }
 
-pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
+fn read(document: &Json) -> Result<Envelope, Fault> {
     let mut rows = Rows::new();
     rows.read_list("results", document.list("results")?, key, |row, result| {
         if row.has(&["measurements"]) { fill_v2(row, result) } else { fill_v1(row, result) }

@@ -6,6 +6,9 @@ use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{DEVICE, Rows};
 use crate::source::excerpt;
+use crate::spec::Spec;
+
+pub(crate) const FORMAT: Spec = Spec::json(&["inferencebench"], is_in, read);
 
 /// The suite is context and not key, so that two suites are compared, with a warning.
 const NAME: &str = "inference";
@@ -20,11 +23,11 @@ const FACTS: &[(&str, &str)] = &[
     ("suite_version", "suite_version"),
 ];
 
-pub(crate) fn is_in(document: &Json) -> bool {
+fn is_in(document: &Json) -> bool {
     document.has(&["envelope_version"]) || document.has(&["suite_id", "metrics", "engine"])
 }
 
-pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
+fn read(document: &Json) -> Result<Envelope, Fault> {
     if let Some(version) = document.text_at("envelope_version")
         && version.trim_start_matches(['v', 'V']).split('.').next() != Some("1")
     {

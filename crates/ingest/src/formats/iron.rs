@@ -6,8 +6,18 @@ use crate::documents::Document;
 use crate::error::Fault;
 use crate::json::Json;
 use crate::limits;
+use crate::spec::{JsonSign, Read, Spec, read_each};
 
-pub(crate) fn is_in(document: &Json) -> bool {
+pub(crate) const FORMAT: Spec = Spec {
+    names: &["iron", "envelope"],
+    json: JsonSign::Marked(is_in),
+    is_in_text: None,
+    read: Read::Whole(|text, documents| {
+        read_each(documents, is_in, |document| read(text, document))
+    }),
+};
+
+fn is_in(document: &Json) -> bool {
     document.has(&["schema_version"])
 }
 
@@ -20,7 +30,7 @@ pub(crate) fn read_if_plain(text: &str) -> Option<Result<Envelope, Fault>> {
     Envelope::from_json(text).ok().map(with_results)
 }
 
-pub(crate) fn read(text: &str, document: &Document) -> Result<Envelope, Fault> {
+fn read(text: &str, document: &Document) -> Result<Envelope, Fault> {
     let json = &text[document.span.clone()];
     limits::check_json(json)?;
     let outcome = Envelope::from_json(json).or_else(|_| {

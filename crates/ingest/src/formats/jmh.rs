@@ -5,6 +5,9 @@ use iron_envelope::{Benchmark, Better, Envelope, Metric, context};
 use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{self, HARNESS_VERSION, Rows};
+use crate::spec::Spec;
+
+pub(crate) const FORMAT: Spec = Spec::json(&["jmh"], is_in, read);
 
 const FACTS: &[(&str, &str)] = &[
     (context::ENGINE_NAME, "vmName"),
@@ -16,11 +19,11 @@ const FACTS: &[(&str, &str)] = &[
 /// code gets faster.
 const ALLOCATED: &str = "gc.alloc.rate.norm";
 
-pub(crate) fn is_in(document: &Json) -> bool {
+fn is_in(document: &Json) -> bool {
     document.has_row(&["benchmark", "mode"]) && document.has_row(&["primaryMetric"])
 }
 
-pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
+fn read(document: &Json) -> Result<Envelope, Fault> {
     let list = document.as_list()?;
     let mut rows = Rows::new();
     rows.read_list("", list, key, fill);

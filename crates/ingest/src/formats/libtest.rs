@@ -6,8 +6,11 @@ use crate::error::Fault;
 use crate::number::{BadNumber, Marks};
 use crate::rows::{self, Rows};
 use crate::source::after;
+use crate::spec::Spec;
 
-pub(crate) fn is_in(text: &str) -> bool {
+pub(crate) const FORMAT: Spec = Spec::text(&["libtest", "cargo", "cargo-bench"], is_in, read);
+
+fn is_in(text: &str) -> bool {
     text.lines().map(str::trim_start).any(|line| {
         after(line, "test result: ").is_some()
             || test_line(line).is_some_and(|(_, rest)| {
@@ -17,7 +20,7 @@ pub(crate) fn is_in(text: &str) -> bool {
     })
 }
 
-pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
+fn read(text: &str) -> Result<Envelope, Fault> {
     // libtest groups thousands with commas in every locale.
     let figures = text.lines().filter_map(|line| split_figures(line.split_once("bench:")?.1));
     let marks = Marks::Point.unless_shown_by(figures.flat_map(|f| [f.value, f.spread]));

@@ -7,6 +7,9 @@ use iron_envelope::{Benchmark, Envelope, Failure, Metric, Summary};
 use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{self, DEVICE, HARNESS_VERSION, Rows};
+use crate::spec::Spec;
+
+pub(crate) const FORMAT: Spec = Spec::json(&["nvbench"], is_in, read);
 
 /// A summary's tag, and its name in the 2021 layout.
 type Id = [&'static str; 2];
@@ -39,11 +42,11 @@ const METRICS: &[(&str, &str, Better, Id, Spread)] = &[
     ("cpu_only_item_rate", "items/s", Higher, ["nv/cpu_only/bw/item_rate", ""], CPU_ONLY),
 ];
 
-pub(crate) fn is_in(document: &Json) -> bool {
+fn is_in(document: &Json) -> bool {
     document.has(&["devices"]) && document.get("benchmarks").has_row(&["states"])
 }
 
-pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
+fn read(document: &Json) -> Result<Envelope, Fault> {
     let mut rows = Rows::new();
     for (index, benchmark) in document.list("benchmarks")?.iter().enumerate() {
         let name = match benchmark.text("name") {

@@ -6,16 +6,30 @@ use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{self, Rows};
 use crate::source::excerpt;
+use crate::spec::{JsonSign, Spec};
+
+pub(crate) const ACTION_LIST: Spec =
+    Spec::json(&["github-action-benchmark", "github-action"], is_action_list, read_action_list);
+
+pub(crate) const BMF: Spec = Spec {
+    json: JsonSign::Unmarked(is_bmf),
+    ..Spec::json(&["bmf", "bencher-metric-format"], is_bmf, read_bmf)
+};
+
+pub(crate) const FLAT: Spec = Spec {
+    json: JsonSign::Unmarked(is_flat),
+    ..Spec::json(&["json", "flat-json"], is_flat, read_flat)
+};
 
 /// The one result of a flat object, whose keys are metrics so that the policy sees their names.
 const FLAT_NAME: &str = "metrics";
 
-pub(crate) fn is_action_list(document: &Json) -> bool {
+fn is_action_list(document: &Json) -> bool {
     document.has_row(&["name", "value"])
 }
 
 /// github-action-benchmark keeps the direction in the workflow, so only the unit can tell it.
-pub(crate) fn read_action_list(document: &Json) -> Result<Envelope, Fault> {
+fn read_action_list(document: &Json) -> Result<Envelope, Fault> {
     let mut rows = Rows::new();
     let key = |row: &Json| row.text("name").map(Benchmark::new);
     rows.read_list("", document.as_list()?, key, |row, result| {
@@ -26,7 +40,7 @@ pub(crate) fn read_action_list(document: &Json) -> Result<Envelope, Fault> {
     rows.finish()
 }
 
-pub(crate) fn is_bmf(document: &Json) -> bool {
+fn is_bmf(document: &Json) -> bool {
     let is_measure = |measure: &Json| measure.get("value").as_number().is_some();
     let is_benchmark = |row: &Json| row.fields().any(|(_, measure)| is_measure(measure));
     let benchmarks = document.fields().filter(|(_, row)| is_benchmark(row)).count();
@@ -34,7 +48,7 @@ pub(crate) fn is_bmf(document: &Json) -> bool {
 }
 
 /// The bounds beside a value have no fixed meaning, so they are no evidence.
-pub(crate) fn read_bmf(document: &Json) -> Result<Envelope, Fault> {
+fn read_bmf(document: &Json) -> Result<Envelope, Fault> {
     let mut rows = Rows::new();
     for (name, measures) in object(document)?.fields() {
         let metrics = object(measures).and_then(|m| m.fields().map(bmf_measure).collect());
@@ -60,7 +74,7 @@ fn bmf_measure((name, measure): (&str, &Json)) -> Result<Metric, String> {
     Ok(rows::described(Metric::from_value(name, value), None, better))
 }
 
-pub(crate) fn is_flat(document: &Json) -> bool {
+fn is_flat(document: &Json) -> bool {
     let count = |is: fn(&Json) -> bool| document.fields().filter(|(_, value)| is(value)).count();
     let numbers = count(|value| matches!(value, Json::Number(_)));
     let nested = count(|value| matches!(value, Json::List(_) | Json::Object(_)));
@@ -70,7 +84,7 @@ pub(crate) fn is_flat(document: &Json) -> bool {
 
 /// Text is named and not copied: it may be a host name or a key. The name is kept as a blank
 /// metric, so that a comparison can fail a figure that has turned into text.
-pub(crate) fn read_flat(document: &Json) -> Result<Envelope, Fault> {
+fn read_flat(document: &Json) -> Result<Envelope, Fault> {
     let mut rows = Rows::new();
     let mut result = Benchmark::new(FLAT_NAME);
     for (name, value) in object(document)?.fields() {

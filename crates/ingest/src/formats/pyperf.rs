@@ -5,6 +5,9 @@ use iron_envelope::{Benchmark, Better, Envelope, Metric, context};
 use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{self, DEVICE, HARNESS_VERSION, Rows};
+use crate::spec::Spec;
+
+pub(crate) const FORMAT: Spec = Spec::json(&["pyperf", "pyperformance"], is_in, read);
 
 const FACTS: &[(&str, &str)] = &[
     (DEVICE, "cpu_model_name"),
@@ -14,11 +17,11 @@ const FACTS: &[(&str, &str)] = &[
     (HARNESS_VERSION, "perf_version"),
 ];
 
-pub(crate) fn is_in(document: &Json) -> bool {
+fn is_in(document: &Json) -> bool {
     document.has(&["version"]) && document.get("benchmarks").has_row(&["runs"])
 }
 
-pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
+fn read(document: &Json) -> Result<Envelope, Fault> {
     let (list, shared) = (document.list("benchmarks")?, document.get("metadata"));
     let (shared_name, shared_unit) = (shared.text_at("name"), shared.text_at("unit"));
     let own = |row: &Json, key: &str| {

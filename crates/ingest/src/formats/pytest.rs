@@ -5,6 +5,9 @@ use iron_envelope::{Benchmark, Better, Envelope, Metric, Summary, context};
 use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{DEVICE, HARNESS_VERSION, Rows};
+use crate::spec::Spec;
+
+pub(crate) const FORMAT: Spec = Spec::json(&["pytest-benchmark", "pytest"], is_in, read);
 
 const FACTS: &[(&str, &str)] = &[
     (DEVICE, "machine_info.cpu.brand_raw"),
@@ -15,12 +18,12 @@ const FACTS: &[(&str, &str)] = &[
     (HARNESS_VERSION, "version"),
 ];
 
-pub(crate) fn is_in(document: &Json) -> bool {
+fn is_in(document: &Json) -> bool {
     document.has(&["machine_info", "benchmarks"])
         || document.get("benchmarks").has_row(&["fullname", "stats"])
 }
 
-pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
+fn read(document: &Json) -> Result<Envelope, Fault> {
     let mut rows = Rows::new();
     let key = |row: &Json| row.text("fullname").map(Benchmark::new);
     rows.read_list("benchmarks", document.list("benchmarks")?, key, fill);

@@ -10,6 +10,21 @@ use crate::documents::Documents;
 use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{self, Rows};
+use crate::spec::{JsonSign, Read, Spec};
+
+pub(crate) const SGLANG: Spec = Spec {
+    names: &["sglang"],
+    json: JsonSign::Marked(is_sglang),
+    is_in_text: None,
+    read: Read::Whole(|_, documents| read_sglang(documents)),
+};
+
+pub(crate) const VLLM: Spec = Spec {
+    names: &["vllm"],
+    json: JsonSign::Marked(is_vllm),
+    is_in_text: None,
+    read: Read::Whole(|_, documents| read_vllm(documents)),
+};
 
 const NAME: &str = "serve";
 
@@ -55,11 +70,11 @@ const BOOKKEEPING: &[(&str, Option<&str>)] = &[
 ];
 const LATENCIES: [&str; 5] = ["ttft", "tpot", "itl", "e2el", "e2e_latency"];
 
-pub(crate) fn is_vllm(document: &Json) -> bool {
+fn is_vllm(document: &Json) -> bool {
     has_run_with(document, &["completed", "request_throughput"])
 }
 
-pub(crate) fn is_sglang(document: &Json) -> bool {
+fn is_sglang(document: &Json) -> bool {
     has_run_with(document, &["total_output_tokens_retokenized"])
 }
 
@@ -67,7 +82,7 @@ fn has_run_with(document: &Json, fields: &[&str]) -> bool {
     document.has(fields) || document.has_row(fields)
 }
 
-pub(crate) fn read_vllm(documents: &Documents) -> Result<Envelope, Fault> {
+fn read_vllm(documents: &Documents) -> Result<Envelope, Fault> {
     let lost_none = documents.rows().all(|(_, run)| sent(run) <= run.get("completed").as_number());
     read(documents, VLLM_LOAD, |run, result, rows| {
         let completed = run.number("completed")?;
@@ -91,7 +106,7 @@ fn sent(run: &Json) -> Option<f64> {
     [count("num_prompts"), ended].into_iter().flatten().reduce(f64::max)
 }
 
-pub(crate) fn read_sglang(documents: &Documents) -> Result<Envelope, Fault> {
+fn read_sglang(documents: &Documents) -> Result<Envelope, Fault> {
     read(documents, SGLANG_LOAD, |run, result, rows| {
         // The number of requests that were sent is not stored.
         let completed = run.number("completed")?;

@@ -6,17 +6,20 @@ use crate::error::Fault;
 use crate::json::Json;
 use crate::mapping::correctness;
 use crate::rows::{self, DEVICE, Rows};
+use crate::spec::Spec;
+
+pub(crate) const FORMAT: Spec = Spec::json(&["iron-snapshot", "snapshot"], is_in, read);
 
 /// The value's key has followed the tool's name.
 const VALUE_KEYS: [&str; 3] = ["mt", "ffai", "iron"];
 
-pub(crate) fn is_in(document: &Json) -> bool {
+fn is_in(document: &Json) -> bool {
     let is_row = |row: &Json| row.has(&["op"]) && VALUE_KEYS.iter().any(|key| row.has(&[key]));
     let results = document.get("results");
     results.items().iter().any(is_row) || results.has_row(&["op", "shape", "metric", "ref"])
 }
 
-pub(crate) fn read(document: &Json) -> Result<Envelope, Fault> {
+fn read(document: &Json) -> Result<Envelope, Fault> {
     let mut rows = Rows::new();
     rows.read_list("results", document.list("results")?, key, fill);
     rows.state(DEVICE, document.text_at("device"));

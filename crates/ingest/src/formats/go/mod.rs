@@ -18,7 +18,18 @@ use crate::error::Fault;
 use crate::json::Json;
 use crate::number::{BadNumber, Marks};
 use crate::rows::{self, DEVICE, Rows};
+use crate::spec::{JsonSign, Read, Spec, by_line};
 use crate::{limits, source};
+
+pub(crate) const FORMAT: Spec = Spec {
+    names: &["go", "go-bench", "go-test", "golang"],
+    json: JsonSign::Marked(is_event),
+    is_in_text: Some(is_in),
+    read: Read::Whole(|text, documents| match documents.found.iter().any(|d| is_event(&d.value)) {
+        true => by_line(read, &output_of(documents)),
+        false => by_line(read, text),
+    }),
+};
 
 /// The units that Go's own harness reports.
 const STANDARD_UNITS: [(&str, Better, Kind); 4] = [
@@ -30,7 +41,7 @@ const STANDARD_UNITS: [(&str, Better, Kind); 4] = [
 
 const MALFORMED: &str = "the benchmark's name is not followed by a count, values and units";
 
-pub(crate) fn is_in(text: &str) -> bool {
+fn is_in(text: &str) -> bool {
     let mut pairs = Vec::new();
     text.lines().any(|line| match classify(line) {
         Line::Named(_, rest) => line::figures(rest, Marks::Point, &mut pairs).is_ok(),
@@ -40,12 +51,12 @@ pub(crate) fn is_in(text: &str) -> bool {
 }
 
 /// Whether this is an event of `go test -json`.
-pub(crate) fn is_event(document: &Json) -> bool {
+fn is_event(document: &Json) -> bool {
     document.get("Action").as_str() == Some("output") && document.has(&["Output", "Package"])
 }
 
 /// The text that the events of `go test -json` carry, one package after another.
-pub(crate) fn output_of(events: &Documents) -> String {
+fn output_of(events: &Documents) -> String {
     let mut outputs: Vec<String> = Vec::new();
     let mut by_package = HashMap::new();
     for event in events.found.iter().map(|document| &document.value) {
@@ -58,7 +69,7 @@ pub(crate) fn output_of(events: &Documents) -> String {
     outputs.concat()
 }
 
-pub(crate) fn read(text: &str) -> Result<Envelope, Fault> {
+fn read(text: &str) -> Result<Envelope, Fault> {
     let mut reader = Reader {
         rows: Rows::new(),
         marks: marks_of(text),

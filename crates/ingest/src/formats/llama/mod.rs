@@ -12,6 +12,17 @@ use crate::documents::{Document, Documents};
 use crate::error::Fault;
 use crate::json::Json;
 use crate::rows::{DEVICE, Rows};
+use crate::spec::{JsonSign, Read, Spec, by_line};
+
+pub(crate) const FORMAT: Spec = Spec {
+    names: &["llama-bench", "llama-cpp"],
+    json: JsonSign::Marked(is_in),
+    is_in_text: Some(is_table),
+    read: Read::Whole(|text, documents| {
+        let is_json = documents.found.iter().any(|document| is_in(&document.value));
+        if !is_json && is_table(text) { by_line(read_table, text) } else { read(text, documents) }
+    }),
+};
 
 const METRIC: &str = "throughput";
 
@@ -50,11 +61,11 @@ const SETTINGS: &[(&str, &str, &[&str])] = &[
 const MEASURED: [&str; 7] =
     ["test_time", "avg_ns", "stddev_ns", "avg_ts", "stddev_ts", "samples_ns", "samples_ts"];
 
-pub(crate) fn is_in(document: &Json) -> bool {
+fn is_in(document: &Json) -> bool {
     document.has(&["model_type", "avg_ts"]) || document.has_row(&["model_type", "avg_ts"])
 }
 
-pub(crate) fn read(text: &str, documents: &Documents) -> Result<Envelope, Fault> {
+fn read(text: &str, documents: &Documents) -> Result<Envelope, Fault> {
     let mut rows = Rows::new();
     // What the library logs lands between the rows of the list.
     for broken in documents.breaks.iter().filter(|broken| !broken.between_rows) {
