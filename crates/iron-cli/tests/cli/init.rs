@@ -128,7 +128,7 @@ fn criterion() {
         harness: "criterion",
         file: "benches/sum.rs",
         slow: "sum/long",
-        sleep: ["/* WAIT */", "std::thread::sleep(std::time::Duration::from_millis(5));"],
+        sleep: ["/* WAIT */", "std::thread::park_timeout(std::time::Duration::from_millis(5));"],
         layouts: &["shuffled"],
     }
     .gates();

@@ -7,17 +7,21 @@
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <linux/futex.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #define NANOS_PER_SECOND INT64_C(1000000000)
 
 static int (*real_clock_gettime)(clockid_t, struct timespec *);
+static long (*real_syscall)(long, ...);
 static clockid_t source = CLOCK_MONOTONIC;
 static int64_t speed = 1, monotonic_at_start, source_at_start;
 static _Atomic int64_t first_read, last_read, reads;
@@ -31,9 +35,20 @@ static int64_t read_nanos(clockid_t clock) {
     return time.tv_sec * NANOS_PER_SECOND + time.tv_nsec;
 }
 
+static struct timespec from_nanos(int64_t nanos) {
+    return (struct timespec){nanos / NANOS_PER_SECOND, nanos % NANOS_PER_SECOND};
+}
+
+// What the program is told, when the true monotonic clock reads `now`.
+static int64_t answer(int64_t now) {
+    int64_t passed = (source == CLOCK_MONOTONIC ? now : read_nanos(source)) - source_at_start;
+    return monotonic_at_start + passed * speed;
+}
+
 // Another library's constructor may read the clock before this one has run.
 __attribute__((constructor)) static void start(void) {
     if (real_clock_gettime) return;
+    *(void **)&real_syscall = dlsym(RTLD_NEXT, "syscall");
     *(void **)&real_clock_gettime = dlsym(RTLD_NEXT, "clock_gettime");
     const char *clock = getenv("IRON_CLOCK"), *times = getenv("IRON_CLOCK_SPEED");
     if (clock && !strcmp(clock, "cpu")) source = CLOCK_PROCESS_CPUTIME_ID;
@@ -59,11 +74,31 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
     if (count == 0) first_read = now;
     atomic_store_explicit(&reads, count + 1, memory_order_relaxed);
     atomic_store_explicit(&last_read, now, memory_order_relaxed);
-    int64_t passed = (source == CLOCK_MONOTONIC ? now : read_nanos(source)) - source_at_start;
-    int64_t answer = monotonic_at_start + passed * speed;
-    time->tv_sec = answer / NANOS_PER_SECOND;
-    time->tv_nsec = answer % NANOS_PER_SECOND;
+    *time = from_nanos(answer(now));
     return 0;
+}
+
+// Rust gives the kernel the deadline of a timed wait by the clock above. That is turned back into
+// true time, or a wait of a millisecond could take none, or hours.
+long syscall(long number, ...) {
+    start();
+    long words[6];
+    va_list given;
+    va_start(given, number);
+    for (int at = 0; at < 6; at++) words[at] = va_arg(given, long);
+    va_end(given);
+    struct timespec deadline;
+    if (number == SYS_futex && ((int)words[1] & ~FUTEX_PRIVATE_FLAG) == FUTEX_WAIT_BITSET && words[3]) {
+        deadline = *(const struct timespec *)words[3];
+        int64_t now = read_nanos(CLOCK_MONOTONIC);
+        // A deadline that is too far off to count in nanoseconds never comes by either clock.
+        if (deadline.tv_sec < INT32_MAX) {
+            int64_t left = deadline.tv_sec * NANOS_PER_SECOND + deadline.tv_nsec - answer(now);
+            deadline = from_nanos(now + (left > 0 ? left : 0));
+        }
+        words[3] = (long)&deadline;
+    }
+    return real_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
 __attribute__((destructor)) static void report(void) {
