@@ -16,7 +16,13 @@ macro_rules! formats {
 
         impl Format {
             /// Every format.
-            pub const ALL: &[Self] = &[$(Self::$format),*];
+            pub const ALL: &[Self] = &{
+                let mut all = [$(Self::$format),*];
+                $(all[$number] = Self::$format;)*
+                all
+            };
+
+            pub(crate) const BY_PRECEDENCE: &[Self] = &[$(Self::$format),*];
 
             pub(crate) fn spec(self) -> Spec {
                 match self {
@@ -27,8 +33,8 @@ macro_rules! formats {
     };
 }
 
-// Where a file fits several formats the earlier one wins, so the most particular come first. A
-// format keeps its number wherever it stands, because a program can cast it to that.
+// Where a file fits several formats the earlier one wins, so the most particular come first. The
+// number is a format's place in `ALL`, and a new format takes the next one.
 formats! {
     /// An InferenceBench envelope.
     InferenceBench = 2 => inferencebench::FORMAT,

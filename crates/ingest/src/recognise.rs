@@ -75,7 +75,9 @@ fn fitting_mapping<'a>(
 }
 
 fn recognise(text: &str, documents: &Documents) -> Result<Format, Fault> {
-    let first = |fits: &dyn Fn(Spec) -> bool| Format::ALL.iter().copied().find(|f| fits(f.spec()));
+    let first = |fits: &dyn Fn(Spec) -> bool| {
+        Format::BY_PRECEDENCE.iter().copied().find(|f| fits(f.spec()))
+    };
     let has = |is_in: fn(&Json) -> bool| documents.found.iter().any(|d| is_in(&d.value));
     let marked = first(&|spec| matches!(spec.json, JsonSign::Marked(is_in) if has(is_in)));
     let in_text = || {
