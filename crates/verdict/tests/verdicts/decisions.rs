@@ -24,7 +24,7 @@ fn accepting(pattern: &str, old: Vec<Benchmark>, new: Vec<Benchmark>) -> Compari
 fn a_suite_with_no_verdict_is_no_pass_and_says_why() {
     let with_unit = |unit| vec![named("a", times(&[1.0]).with_unit(unit))];
     for (old, new, reason) in [
-        (vec![], vec![], "no rows"),
+        (vec![], vec![], "no row in common"),
         (vec![timed("a", 1.0)], vec![timed("b", 1.0)], "no row in common"),
         (vec![aimless(1.0)], vec![aimless(9.0)], "better when higher"),
         (with_unit("ns"), with_unit("B"), "cannot be compared"),
