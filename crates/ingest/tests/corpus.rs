@@ -108,6 +108,9 @@ fn corpus_snapshots_pair_in_order_and_references_set_the_floor() {
 
     let m1 = compare("iron-snapshot/m1-max-before.json", "iron-snapshot/m1-max-after.json");
     let regressions = m1.metrics.iter().filter(|row| row.verdict == Verdict::Regression).count();
-    assert!((10..=20).contains(&regressions), "{regressions}");
+    // Fifteen kernels fell beyond the floor, and the references of thirteen fell with them.
+    let is_excused =
+        |row: &&iron_verdict::Row| row.caveats.iter().any(|c| c.message.contains("its reference"));
+    assert_eq!((regressions, m1.metrics.iter().filter(is_excused).count()), (2, 13));
     assert!(m1.warnings[0].message.contains("154 of 253"), "{:?}", m1.warnings);
 }
