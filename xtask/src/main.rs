@@ -6,7 +6,6 @@ mod dist;
 mod iron;
 mod overhead;
 mod peers;
-mod promises;
 mod workspace;
 
 use std::process::ExitCode;
@@ -21,7 +20,6 @@ enum Task {
     Dist(dist::Args),
     Overhead(overhead::Args),
     Peers(peers::Args),
-    Promises(promises::Args),
     #[command(hide = true)]
     Spin(accuracy::Spin),
 }
@@ -32,7 +30,6 @@ fn main() -> ExitCode {
         Task::Dist(args) => args.run(),
         Task::Overhead(args) => args.run(),
         Task::Peers(args) => args.run(),
-        Task::Promises(args) => args.run(),
         Task::Spin(args) => args.run(),
     };
     done.inspect_err(|error| eprintln!("error: {error}"))

@@ -3,16 +3,7 @@ use std::path::{Path, PathBuf};
 
 /// Why git could not answer.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
-    /// The repository uses a feature that iron cannot read. There is no such feature today.
-    #[error("this repository uses {feature}, which iron cannot read; {remedy}")]
-    Unsupported {
-        /// The feature.
-        feature: &'static str,
-        /// How to do without it.
-        remedy: &'static str,
-    },
     /// There is no commit yet.
     #[error("this repository has no commit yet")]
     NoCommit,
@@ -39,12 +30,28 @@ pub enum Error {
         /// Why not.
         cause: &'static str,
     },
+    /// A checkout vanished while it was in use.
+    #[error("iron's cache was deleted while it was in use; run the command again")]
+    CacheRemoved,
+    /// There is no room for a checkout or its build, even without the idle checkouts.
+    #[error(
+        "the disk is full; free some space, or set IRON_CACHE_DIR to move iron's cache, {}, to \
+         another disk",
+        .0.display()
+    )]
+    DiskFull(PathBuf),
     /// git was ended, because iron was asked to stop.
     #[error("interrupted")]
     Interrupted,
     /// git failed.
     #[error("git: {0}")]
     Git(String),
+    /// The `git` program is needed, and is not installed.
+    #[error("this needs the `git` program, which is not on the PATH; install git")]
+    NoProgram,
+    /// libgit2 failed, and there is no `git` program to ask in its place.
+    #[error("this repository cannot be read without the `git` program ({0}); install git")]
+    Library(String),
     /// A file or folder of the cache could not be used.
     #[error("cannot use {}: {cause}", path.display())]
     Io {
@@ -53,6 +60,12 @@ pub enum Error {
         /// The system's reason.
         cause: io::Error,
     },
+}
+
+impl From<git2::Error> for Error {
+    fn from(error: git2::Error) -> Self {
+        Self::Library(error.message().into())
+    }
 }
 
 pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Error;
-use crate::git::{Git, GitTree};
+use sha2::{Digest, Sha256};
+
+use crate::error::Error;
+use crate::git::command::{Git, GitTree};
 
 const POINTER_START: &[u8] = b"version https://git-lfs.github.com/spec/";
 /// The specification keeps a pointer below this many bytes.
@@ -21,6 +23,15 @@ pub(crate) fn is_pointer(bytes: &[u8]) -> bool {
 pub(crate) fn is_pointer_file(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() < POINTER_LIMIT as u64)
         && fs::read(path).is_ok_and(|bytes| is_pointer(&bytes))
+}
+
+/// The content that a pointer stands for, if git-lfs has already fetched it into `git_dir`.
+pub(crate) fn stored(git_dir: &Path, pointer: &[u8]) -> Option<Vec<u8>> {
+    let id = str::from_utf8(pointer).ok()?.lines().find_map(|l| l.strip_prefix("oid sha256:"))?;
+    let folder = git_dir.join("lfs/objects").join(id.get(..2)?).join(id.get(2..4)?);
+    let is_hash = id.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let content = fs::read(is_hash.then(|| folder.join(id))?).ok()?;
+    (format!("{:x}", Sha256::digest(&content)) == id).then_some(content)
 }
 
 /// Has git write pointers, which needs neither git-lfs nor the network.

@@ -1,44 +1,35 @@
-//! What iron asks of git: whether the tree is clean, where the branch began, what the baseline was
-//! there, and a checkout of that commit.
+//! Internal to iron: what it asks of git, and checkouts of other commits.
 //!
-//! ```no_run
-//! use iron_baseline::{Repository, baseline_path};
-//!
-//! if let Some(repository) = Repository::discover(".".as_ref())? {
-//!     let base = repository.merge_base(None)?;
-//!     let file = repository.read(&base.commit, &baseline_path("Apple M5 Max"))?;
-//!     println!("{} has a baseline: {}", base.reference, file.is_some());
-//! }
-//! # Ok::<(), iron_baseline::Error>(())
-//! ```
-//!
-//! This crate knows nothing of statistics or benchmarks, and never changes the user's tree, index
-//! or refs. Within a repository it needs the `git` program.
+//! libgit2 reads refs, history and files, so a stored baseline is found with no `git` program. The
+//! program makes checkouts, judges the working tree, and reads what libgit2 cannot. This crate knows
+//! nothing of benchmarks, and never changes the user's tree, index or refs.
+#![allow(missing_docs)]
 
+mod base_branch;
 mod cache;
-mod changes;
 mod contents;
 mod error;
 mod export;
+mod files;
 mod git;
+mod history;
 mod lfs;
-mod log;
-mod merge_base;
-mod range;
 mod repository;
 mod slug;
 mod trailers;
+mod tree_lock;
+mod working_tree;
 
-pub use cache::Checkout;
-#[doc(hidden)]
-pub use cache::{DEFAULT_CACHE_LIMIT, Reuse, trim_cache};
+pub use base_branch::MergeBase;
+pub use cache::checkout::Checkout;
+pub use cache::choice::Reuse;
+pub use cache::share::stamp_of_shared;
+pub use cache::space::{DEFAULT_CACHE_LIMIT, trim_cache};
 pub use error::Error;
-#[doc(hidden)]
-pub use log::{Ancestry, LogEntry};
-pub use merge_base::MergeBase;
-#[doc(hidden)]
-pub use range::{CommitRange, LinkedCommit};
+pub use git::reader::{Commit, Unversioned};
+pub use history::{Ancestry, CommitRange};
 pub use repository::Repository;
 pub use slug::{baseline_path, chip_slug};
-#[doc(hidden)]
 pub use trailers::{Trailer, Trailers};
+pub use tree_lock::TreeLock;
+pub use working_tree::Fingerprint;

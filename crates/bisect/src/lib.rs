@@ -1,4 +1,4 @@
-//! Finds the commits that made a benchmark slower, by Bayesian bisection.
+//! Internal to iron: finds the commits that made a benchmark slower, by Bayesian bisection.
 //!
 //! The search keeps a probability for each commit, measures where that splits in half, and names a
 //! commit only once a comparison with its parent shows the loss. `iron_gate::bisect` runs it on a
@@ -16,9 +16,6 @@ mod row_search;
 mod search;
 
 pub use bisection::{Bisection, Change, Commit, Culprit, Range, RangeKind, SkipReason, Skipped};
-#[doc(hidden)]
 pub use graph::Graph;
-#[doc(hidden)]
 pub use measure::{Answer, Measure, Purpose, Reading, RowId, Step};
-#[doc(hidden)]
 pub use search::{Error, search};

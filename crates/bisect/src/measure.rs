@@ -1,6 +1,6 @@
 //! What the search asks of whoever measures.
 
-use iron_verdict::{DEFAULT_TOLERANCE, Direction, Row, Verdict};
+use iron_verdict::{Basis, DEFAULT_TOLERANCE, Direction, Row, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::Change;
@@ -94,7 +94,8 @@ impl Reading {
     /// `None` for a row that was not compared.
     pub fn of(row: &Row) -> Option<Self> {
         use Verdict::{Improvement, Inconclusive, NoChange, Regression};
-        let (old, new) = row.baseline.zip(row.candidate)?;
+        let is_spared = row.basis == Some(Basis::SameCode);
+        let (old, new) = if is_spared { (0.0, 0.0) } else { row.baseline.zip(row.candidate)? };
         if !matches!(row.verdict, Regression | Inconclusive | NoChange | Improvement) {
             return None;
         }

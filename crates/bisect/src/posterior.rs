@@ -6,6 +6,8 @@
 
 use std::collections::BTreeSet;
 
+use iron_stats::mean;
+
 use crate::Graph;
 use crate::estimate::Estimate;
 
@@ -95,8 +97,4 @@ fn densities(reading: Estimate, whole: f64) -> [f64; PARTS + 1] {
         let t = (position - level as f64 / PARTS as f64) / scale;
         (1.0 + t * t / DEGREES_OF_FREEDOM).powf(-(DEGREES_OF_FREEDOM + 1.0) / 2.0)
     })
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }

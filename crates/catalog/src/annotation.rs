@@ -18,7 +18,8 @@ pub struct Annotation {
 impl Annotation {
     /// An annotation of a release, such as `vLLM v0.7.0`.
     pub fn new(release: &str, note: Option<&str>) -> Result<Self, Error> {
-        let note = note.map(str::trim).filter(|note| !note.is_empty()).map(str::to_owned);
+        let note = note.map(str::trim).filter(|note| !note.is_empty());
+        let note = note.map(|note| iron_redact::text(note).into_owned());
         match Runtime::parse(release) {
             Runtime { name: Some(runtime), version: Some(version) } if version.is_ordered() => {
                 Ok(Self { runtime, version, note })

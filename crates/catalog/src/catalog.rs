@@ -77,7 +77,6 @@ impl Catalog {
     }
 
     /// What could and could not be compared across versions, among the rows that a filter keeps.
-    #[doc(hidden)]
     pub fn coverage(&self, filter: &Filter) -> Vec<Coverage> {
         findings::coverage(&self.rows, filter)
     }

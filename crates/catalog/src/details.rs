@@ -68,10 +68,10 @@ impl Details {
     /// Sets a field. Of a path to a model, only the last name is kept.
     #[must_use]
     pub fn with(mut self, field: Field, text: impl Into<String>) -> Self {
-        let text = text.into();
+        let text: String = text.into();
         *self.slot(field) = Some(match field {
             Field::Model | Field::ModelBuild => text::without_place(&text).into(),
-            _ => text,
+            _ => iron_redact::text(&text).into(),
         });
         if field == Field::Runtime {
             self.runtime_version = None;
@@ -89,7 +89,7 @@ impl Details {
     /// Sets the part of the workload that the file does not state, such as its concurrency.
     #[must_use]
     pub fn with_workload(mut self, text: impl Into<String>) -> Self {
-        self.workload = Some(text.into());
+        self.workload = Some(iron_redact::text(&text.into()).into());
         self
     }
 

@@ -46,7 +46,6 @@ pub enum Error {
     NoMeasurement,
     /// A detail contradicts a signed file, which says this about its measurement.
     #[error("it is signed, so its {0} cannot be overridden; correct the file, and sign it again")]
-    #[doc(hidden)]
     Signed(String),
     /// A field is too long to be a name or a version.
     #[error("the {field} is longer than {limit} characters")]

@@ -1,4 +1,5 @@
-//! A catalog of many people's results: how far to trust each, and which releases are slower.
+//! Internal to iron: a catalog of many people's results, how far to trust each, and which releases
+//! are slower.
 //!
 //! ```
 //! use iron_catalog::{Catalog, Details, Field, Intake, Settings, Status};

@@ -39,7 +39,7 @@ impl Speed {
         let options = Options::default();
         let usable = |metric: &Metric| {
             let better = options.direction(metric).filter(|_| !metric.info)?;
-            let value = metric.centre().filter(|&value| value > 0.0 && !metric.has_failed())?;
+            let value = metric.median().filter(|&value| value > 0.0 && !metric.has_failed())?;
             Some(Self { metric: metric.name.clone(), value, unit: metric.unit.clone(), better })
         };
         let pick = |names: &[&str], better: Better, kinds: &[fn(&Metric) -> bool]| {

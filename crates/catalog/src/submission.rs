@@ -39,7 +39,6 @@ pub struct Intake {
     /// The details that were not used, because the file says otherwise.
     pub conflicts: Vec<Conflict>,
     /// What the file says that the details replaced. Only `Intake::overriding` has any.
-    #[doc(hidden)]
     pub corrections: Vec<Conflict>,
     /// The fields of which the file states several values, and not which result has which.
     pub mixed: Vec<Field>,
@@ -54,7 +53,6 @@ impl Intake {
 
     /// As [`new`](Self::new), but `details` also replace what the file says, and each submission
     /// records that. A signed file cannot be corrected, since its key is credited with the row.
-    #[doc(hidden)]
     pub fn overriding(
         file: &Envelope,
         signer: Option<&str>,
@@ -74,6 +72,7 @@ impl Intake {
         overrides: bool,
     ) -> Result<Self, Error> {
         details.check_lengths()?;
+        let file = &*file.redacted();
         let (measured, unusable): (Vec<_>, Vec<_>) = file.results.iter().partition(is_measurement);
         if measured.is_empty() {
             return Err(Error::NoMeasurement);
@@ -158,6 +157,7 @@ fn without_param_notes(result: &Benchmark) -> Benchmark {
 fn is_measurement(result: &&Benchmark) -> bool {
     result.failure().is_none()
         && !result.unimplemented
+        && !result.spared
         && result.metrics.iter().any(|metric| !metric.has_failed() && metric.centre().is_some())
 }
 
@@ -168,14 +168,12 @@ impl Submission {
     }
 
     /// What its details replaced in the file.
-    #[doc(hidden)]
     pub fn corrections(&self) -> &[Conflict] {
         &self.corrections
     }
 
     /// Its place within a catalog's folder, and the text to store there. The name is a hash of the
     /// text, so two branches never hold different files under one name.
-    #[doc(hidden)]
     pub fn to_file(&self) -> (PathBuf, String) {
         let text = serde_json::to_string_pretty(self).expect("all keys are text") + "\n";
         let name = format!("{}-{}.json", self.id, &identity::digest(&text)[..8]);

@@ -22,11 +22,9 @@ pub struct Benchmark {
     pub params: BTreeMap<String, String>,
     /// What its reader knows of the params.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[doc(hidden)]
     pub param_notes: Option<Box<ParamNotes>>,
     /// The case that iron ran to get this result. It is not saved.
     #[serde(skip)]
-    #[doc(hidden)]
     pub case: Option<CaseId>,
     /// A hash of the command, environment and params.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -41,6 +39,10 @@ pub struct Benchmark {
     /// There is no implementation to measure, or the harness skipped it.
     #[serde(default, skip_serializing_if = "wire::is_default")]
     pub unimplemented: bool,
+    /// The change under test cannot reach it, so it was not measured. Any figures that it has come
+    /// from one unmeasured run, and are never judged.
+    #[serde(default, skip_serializing_if = "wire::is_default")]
+    pub spared: bool,
     /// Whether its answer agreed with the reference's, where that was checked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub correct: Option<bool>,

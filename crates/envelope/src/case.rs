@@ -2,7 +2,6 @@ use std::sync::Arc;
 
 /// The key of a case, which is the smallest thing that can be run and decided by itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[doc(hidden)]
 pub struct CaseId {
     /// The label of its `[[bench]]` table: the name, and one value for each param.
     pub bench: Arc<str>,

@@ -74,6 +74,8 @@ pub enum CaveatKind {
     Undecided,
     /// A loss hits only some runs.
     UnevenLoss,
+    /// A few stray values blur the means, so typical values are shown.
+    Outliers,
     /// Why a regression does not fail the gate.
     NotGating,
 
@@ -87,6 +89,8 @@ pub enum CaveatKind {
     ConfigChanged,
     /// Another branch may be the better base.
     BaseBranch,
+    /// Why a benchmark was measured and not spared, by the changed function or file that it uses.
+    Reached,
     /// Why a live comparison could not use its quietest way of measuring.
     Method,
     /// The layout of the program's code could not be controlled in full.

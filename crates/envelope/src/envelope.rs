@@ -10,7 +10,7 @@ use crate::{Benchmark, Caveat, wire};
 /// The newest version of the file format that this release reads and writes.
 pub const SCHEMA_VERSION: u32 = 1;
 
-/// One capture of a suite of benchmarks on one machine.
+/// One snapshot of a suite of benchmarks on one machine.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Envelope {
@@ -46,7 +46,7 @@ pub struct Envelope {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[serde(deserialize_with = "wire::text_map")]
     pub context: BTreeMap<String, String>,
-    /// What a reader should know about the whole capture.
+    /// What a reader should know about the whole snapshot.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<Caveat>,
     /// The benchmarks. Several may share a key; they are then told apart by their order.
@@ -54,7 +54,7 @@ pub struct Envelope {
 }
 
 impl Envelope {
-    /// A capture of these results, of which nothing else is known yet.
+    /// A snapshot of these results, of which nothing else is known yet.
     pub fn new(results: Vec<Benchmark>) -> Self {
         Self {
             schema_version: SCHEMA_VERSION,

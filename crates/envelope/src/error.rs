@@ -15,6 +15,9 @@ pub enum Error {
         /// What is wrong, with the line and column.
         cause: String,
     },
+    /// It is not as its signer left it. The text says how that shows.
+    #[error("{0}; get it again from its signer, or remove its `signature` to use it unsigned")]
+    Edited(String),
     /// A later release wrote it.
     #[error(
         "schema_version {0} is newer than this iron reads ({SCHEMA_VERSION}); upgrade iron to open it"

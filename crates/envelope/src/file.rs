@@ -4,60 +4,32 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use tempfile::NamedTempFile;
 
-use crate::signature::PrivateKey;
-use crate::{Envelope, Error, SCHEMA_VERSION, layout};
+use crate::signature::{self, PrivateKey};
+use crate::{Envelope, Error, layout, parse};
 
 impl Envelope {
-    /// Reads an envelope. Fields that this release does not know are ignored.
+    /// Reads an envelope. Fields that this release does not know are ignored. A signed one
+    /// that was edited is refused.
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Version {
-            schema_version: u64,
-        }
-
-        let parsed = serde_json::from_str::<Self>(text);
-        // A later version may not fit these types at all, and must still be refused by name.
-        let version = match &parsed {
-            Ok(envelope) => Some(envelope.schema_version.into()),
-            Err(_) => serde_json::from_str::<Version>(text).ok().map(|v| v.schema_version),
-        };
-        match version {
-            Some(0) => Err(Error::Invalid {
-                place: "schema_version: ".into(),
-                cause: "versions start at 1".into(),
-            }),
-            Some(version) if version > SCHEMA_VERSION.into() => Err(Error::TooNew(version)),
-            _ => parsed.map_err(|error| locate(text, &error)),
-        }
+        let envelope = parse::envelope(text)?;
+        signature::refuse_if_edited(text)?;
+        Ok(envelope)
     }
 
     /// The envelope as JSON, in a stable order, with one run a line so that diffs read well.
+    /// It is [redacted](Self::redacted).
     pub fn to_json(&self) -> String {
-        layout::to_text(&serde_json::to_value(self).expect("an envelope has only text keys"))
+        layout::to_text(
+            &serde_json::to_value(self.redacted()).expect("an envelope has only text keys"),
+        )
     }
 
     /// Writes the envelope with [`write_atomically`].
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         write_atomically(path, self.to_json().as_bytes())
     }
-}
-
-/// Tracking the path slows parsing, so it is done only once the text is known to be wrong.
-fn locate(text: &str, error: &serde_json::Error) -> Error {
-    let mut json = serde_json::Deserializer::from_str(text);
-    let place = match serde_path_to_error::deserialize::<_, Envelope>(&mut json) {
-        Err(error) if error.path().iter().len() > 0 => format!("{}: ", error.path()),
-        _ => String::new(),
-    };
-    let cause = if error.is_eof() {
-        format!("the file ends too early, at line {}; it may be truncated", error.line())
-    } else {
-        error.to_string()
-    };
-    Error::Invalid { place, cause }
 }
 
 /// Writes a file so that a crash leaves the old one whole. Missing folders are made, a symbolic
@@ -77,13 +49,13 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         Some(_) => fs::canonicalize(path)?,
         None => std::path::absolute(path)?,
     };
+    let _held = hold_interrupts();
     draft(&target, bytes, existing.map(|metadata| metadata.permissions()))?.persist(&target)?;
     Ok(())
 }
 
 /// Writes a whole file under the first of `paths` that is free, and gives that path. Of several
 /// processes that try one name at once, only one gets it.
-#[doc(hidden)]
 pub fn write_under_free_name(
     paths: impl IntoIterator<Item = PathBuf>,
     bytes: &[u8],
@@ -109,11 +81,29 @@ fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return Err(io::ErrorKind::AlreadyExists.into());
     }
     let path = std::path::absolute(path)?;
+    let _held = hold_interrupts();
     let Err(refusal) = draft(&path, bytes, None)?.persist_noclobber(&path) else { return Ok(()) };
     // Some file systems cannot rename without replacing. There an empty file claims the name.
     fs::File::create_new(&path)?;
     refusal.file.persist(&path)?;
     Ok(())
+}
+
+/// Until the result is dropped, this thread puts off the signals that ask a program to end, so that
+/// an interrupt leaves no draft in a folder that people commit.
+fn hold_interrupts() -> impl Sized {
+    #[cfg(unix)]
+    {
+        use nix::sys::signal::{SigSet, SigmaskHow, Signal};
+        struct Restore(SigSet);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                _ = self.0.thread_set_mask();
+            }
+        }
+        let interrupts = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP]);
+        interrupts.thread_swap_mask(SigmaskHow::SIG_BLOCK).map(Restore)
+    }
 }
 
 /// A hidden file beside `target`, whose bytes have reached the disk.

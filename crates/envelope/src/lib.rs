@@ -11,7 +11,7 @@
 //! # Ok::<(), iron_envelope::Error>(())
 //! ```
 //!
-//! This crate knows nothing of git, statistics or other tools' formats.
+//! This crate knows nothing of git, verdicts or other tools' formats.
 
 mod benchmark;
 mod better;
@@ -22,16 +22,14 @@ mod envelope;
 mod error;
 mod file;
 mod layout;
-mod merge;
 mod metric;
 mod metric_map;
 mod pairing;
 mod param_notes;
-mod params;
+mod parse;
 mod percentile;
+mod redaction;
 pub mod signature;
-#[doc(hidden)]
-pub mod spelling;
 pub mod unit;
 mod wire;
 
@@ -42,14 +40,9 @@ pub use caveat::{Caveat, CaveatKind};
 pub use envelope::{Envelope, SCHEMA_VERSION, Shard};
 pub use error::Error;
 pub use file::write_atomically;
-#[doc(hidden)]
 pub use file::write_under_free_name;
-pub use merge::MergeError;
-pub use metric::{Kind, Metric, Reference, Summary, Values, median};
+pub use iron_stats::median;
+pub use metric::{Kind, Metric, Reference, Summary, Values};
 pub use pairing::{Clock, Layout, Method, Mode, Pairing};
-#[doc(hidden)]
 pub use param_notes::ParamNotes;
-#[doc(hidden)]
-pub use params::{find_param, no_such_param};
-#[doc(hidden)]
 pub use percentile::Percentile;

@@ -1,3 +1,4 @@
+use iron_stats::{mean, median};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,17 +23,15 @@ pub struct Metric {
     pub values: Values,
     /// The same figure for a reference implementation.
     pub reference: Option<Reference>,
-    /// 95% of the time, two captures of unchanged code differ by less than this fraction.
+    /// 95% of the time, two snapshots of unchanged code differ by less than this fraction.
     pub noise: Option<f64>,
     /// The smallest relative change that matters, where it is not the comparison's default.
     pub tolerance: Option<f64>,
     /// A difference up to this size, in the metric's unit, is never a change.
     pub resolution: Option<f64>,
     /// Where the tool printed rounded figures, the step of their last digit, in the metric's unit.
-    #[doc(hidden)]
     pub print_step: Option<f64>,
     /// Present where it is a percentile of another metric's samples.
-    #[doc(hidden)]
     pub percentile: Option<Box<Percentile>>,
 }
 
@@ -65,7 +64,7 @@ pub enum Values {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Summary {
-    /// The mean or median.
+    /// The mean of the samples.
     #[serde(alias = "center")]
     pub centre: f64,
     /// The standard deviation of the samples.
@@ -91,17 +90,20 @@ impl Summary {
 pub struct Reference {
     /// One list for each independent process, with that process's samples.
     pub runs: Vec<Vec<f64>>,
+    /// A hash of its command. A reference whose command changed is no longer the same code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workload: Option<String>,
 }
 
 impl Reference {
     /// A reference with these runs. A run with a value that is not finite becomes a failed one.
     pub fn new(runs: Vec<Vec<f64>>) -> Self {
-        Self { runs: fail_non_finite(runs) }
+        Self { runs: fail_non_finite(runs), workload: None }
     }
 
-    /// The median over its runs of each run's median.
+    /// The mean over its runs of each run's mean.
     pub fn centre(&self) -> Option<f64> {
-        median(&run_medians(&self.runs))
+        mean_of_any(&run_means(&self.runs))
     }
 }
 
@@ -172,18 +174,37 @@ impl Metric {
         self
     }
 
-    /// One value for each process that gave any: the median of its samples.
+    /// One value for each process that gave any: the mean of its samples, since that is what a user
+    /// pays. A median would hide a loss in a few slow samples.
     pub fn run_values(&self) -> Vec<f64> {
         match &self.values {
-            Values::Runs(runs) => run_medians(runs),
+            Values::Runs(runs) => run_means(runs),
             Values::Summary(summary) => vec![summary.centre],
             Values::Text(_) => Vec::new(),
         }
     }
 
-    /// The median over its runs of each run's median.
+    /// The mean over its runs of each run's mean. This is the figure that comparisons show.
     pub fn centre(&self) -> Option<f64> {
-        median(&self.run_values())
+        mean_of_any(&self.run_values())
+    }
+
+    /// The median over its runs of each run's median.
+    pub fn median(&self) -> Option<f64> {
+        match &self.values {
+            Values::Runs(runs) => median(&Vec::from_iter(usable(runs).filter_map(median))),
+            _ => self.centre(),
+        }
+    }
+
+    /// Every sample of every run, or the centre of a summary.
+    pub fn samples(&self) -> impl Iterator<Item = f64> {
+        let (runs, centre) = match &self.values {
+            Values::Runs(runs) => (runs.as_slice(), None),
+            Values::Summary(summary) => (&[][..], Some(summary.centre)),
+            Values::Text(_) => (&[][..], None),
+        };
+        runs.iter().flatten().copied().chain(centre)
     }
 
     /// Whether any run gave no finite value, or there is no run.
@@ -218,32 +239,20 @@ impl Metric {
     }
 }
 
-/// The middle value, or the mean of the middle two.
-pub fn median(values: &[f64]) -> Option<f64> {
-    /// Lists of up to this many values are sorted on the stack. Most are that short.
-    const FEW: usize = 32;
-    let (mut few, mut many) = ([0.0; FEW], Vec::new());
-    let copy = match few.get_mut(..values.len()) {
-        Some([]) => return None,
-        Some(room) => {
-            room.copy_from_slice(values);
-            room
-        }
-        None => {
-            many.extend_from_slice(values);
-            &mut many
-        }
-    };
-    copy.sort_unstable_by(f64::total_cmp);
-    Some(copy[(copy.len() - 1) / 2].midpoint(copy[copy.len() / 2]))
-}
-
 fn is_usable(run: &[f64]) -> bool {
     !run.is_empty() && run.iter().all(|value| value.is_finite())
 }
 
-fn run_medians(runs: &[Vec<f64>]) -> Vec<f64> {
-    runs.iter().filter(|run| is_usable(run)).filter_map(|run| median(run)).collect()
+fn usable(runs: &[Vec<f64>]) -> impl Iterator<Item = &[f64]> {
+    runs.iter().map(Vec::as_slice).filter(|run| is_usable(run))
+}
+
+fn run_means(runs: &[Vec<f64>]) -> Vec<f64> {
+    usable(runs).map(mean).collect()
+}
+
+fn mean_of_any(values: &[f64]) -> Option<f64> {
+    (!values.is_empty()).then(|| mean(values))
 }
 
 pub(crate) fn fail_non_finite(mut runs: Vec<Vec<f64>>) -> Vec<Vec<f64>> {

@@ -36,7 +36,7 @@ pub(crate) struct MetricFields {
     /// The same figure for a reference implementation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     reference: Option<Reference>,
-    /// 95% of the time, two captures of unchanged code differ by less than this fraction.
+    /// 95% of the time, two snapshots of unchanged code differ by less than this fraction.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     noise: Option<f64>,
     /// The smallest relative change that matters, where it is not the comparison's default.
@@ -69,7 +69,8 @@ impl From<&Metric> for MetricFields {
             runs,
             summary,
             text,
-            reference: metric.reference.as_ref().map(|r| Reference::new(r.runs.clone())),
+            reference: (metric.reference.clone())
+                .map(|reference| Reference { runs: fail_non_finite(reference.runs), ..reference }),
             noise: metric.noise,
             tolerance: metric.tolerance,
             resolution: metric.resolution,

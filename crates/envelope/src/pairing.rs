@@ -19,35 +19,26 @@ pub struct Pairing {
     pub looks: Vec<usize>,
     /// How many rows share the allowance for false alarms, by the Bonferroni correction.
     pub rows: usize,
-    /// The version of the rule that judges these pairs. A file without it keeps the first rule, 0.
+    /// The version of the rule by which an earlier release judged these pairs. It has no effect now.
     #[serde(default, skip_serializing_if = "wire::is_default")]
-    #[doc(hidden)]
     pub rule: u32,
     /// How iron timed the pairs. It is absent where the caller of the library timed them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub method: Option<Method>,
     /// How long one pair took on average, in milliseconds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[doc(hidden)]
     pub pair_ms: Option<u64>,
     /// In a comparison that can be resumed, which sitting added the last pair, counted from 1.
     /// Each sitting gets a smaller part of the allowance for false alarms.
     #[serde(default, skip_serializing_if = "wire::is_default")]
-    #[doc(hidden)]
     pub sitting: u32,
     /// The sides are two commands, so results that differ only in settings are compared.
     #[serde(default, skip_serializing_if = "wire::is_default")]
-    #[doc(hidden)]
     pub across_settings: bool,
 }
 
 impl Pairing {
-    /// The rule that this release records for new pairs.
-    #[doc(hidden)]
-    pub const RULE: u32 = 1;
-
     /// Fewer pairs than this say too little of the noise for any verdict on a timing.
-    #[doc(hidden)]
     pub const FEWEST_TO_JUDGE: usize = 3;
 }
 

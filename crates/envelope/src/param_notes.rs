@@ -9,7 +9,6 @@ use crate::wire;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct ParamNotes {
     /// The params that say how the work was done. Any other is a size, or of unknown meaning.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]

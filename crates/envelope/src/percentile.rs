@@ -8,7 +8,6 @@ use crate::{Caveat, CaveatKind};
 /// What a metric is a percentile of. Each of its runs holds that percentile of one process's samples.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Percentile {
     /// The name of the metric that has the samples.
     pub of: String,
@@ -19,6 +18,7 @@ pub struct Percentile {
 }
 
 impl Percentile {
+    /// The percentile `rank` of the metric `of`.
     pub fn new(of: impl Into<String>, rank: f64, samples: usize) -> Self {
         Self { of: of.into(), rank, samples }
     }

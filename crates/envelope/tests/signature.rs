@@ -60,6 +60,15 @@ fn signing_only_adds_lines_to_a_saved_envelope() {
 }
 
 #[test]
+fn an_edited_envelope_does_not_open_until_its_signature_is_removed() {
+    let edit = SIGNED.replace("14.78", "1.478");
+    for text in [&edit, &SIGNED.replacen('{', r#"{"signature": null,"#, 1)] {
+        assert!(matches!(Envelope::from_json(text), Err(iron_envelope::Error::Edited(_))));
+    }
+    Envelope::from_json(&edit.replace("\"signature\"", "\"was\"")).unwrap();
+}
+
+#[test]
 fn reformatting_keeps_it_valid() {
     for text in [
         edited(Value::sort_all_objects),

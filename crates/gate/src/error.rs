@@ -1,4 +1,10 @@
+use std::fmt::Display;
 use std::path::PathBuf;
+
+use iron_measure::ProfileError;
+
+/// A message names at most so many things of a list.
+const MOST_NAMED: usize = 8;
 
 /// Why there is no verdict.
 #[derive(Debug, thiserror::Error)]
@@ -7,10 +13,13 @@ pub enum Error {
     /// The tree has changes that no commit has, in these files.
     #[error("the working tree has uncommitted changes, so no commit would be what was measured")]
     Dirty(Vec<PathBuf>),
-    /// A comparison with another commit was asked for outside a repository.
+    /// Somebody switched branch or edited a file while iron was at work. The text says what happened.
     #[error(
-        "this is not a git repository, or git is not installed, so there is no other commit to compare with"
+        "the working tree changed while it was measured, so the runs are of no one commit: {0}"
     )]
+    TreeChanged(String),
+    /// A comparison with another commit was asked for outside a repository.
+    #[error("this is not a git repository, so there is no other commit to compare with")]
     NoRepository,
     /// The chip has no name to find its baseline by.
     #[error("the name of this chip cannot be read")]
@@ -42,16 +51,17 @@ pub enum Error {
     /// No pairs can be added to a saved comparison.
     #[error("{} cannot be resumed: {reason}", folder.display())]
     #[non_exhaustive]
-    #[doc(hidden)]
     CannotResume {
         /// Where it was saved.
         folder: PathBuf,
         /// Why not.
         reason: String,
     },
+    /// Saving afresh in this folder would destroy the pairs that it holds.
+    #[error("{} already holds the pairs of a comparison", .0.display())]
+    FolderHasPairs(PathBuf),
     /// Another comparison is being saved in this folder.
     #[error("another iron is saving its pairs in {}; wait for it, or name another folder", .0.display())]
-    #[doc(hidden)]
     FolderInUse(PathBuf),
     /// The two sides of a request cannot be compared. The text says why.
     #[error("{0}")]
@@ -59,12 +69,35 @@ pub enum Error {
     /// git could not answer.
     #[error(transparent)]
     Git(iron_baseline::Error),
-    /// Nothing could be measured.
+    /// No benchmark is left to measure.
+    #[error(
+        "no benchmark matches the filter; give a name as reports show it, a whole word of one, or a glob such as '*decode*'"
+    )]
+    NothingSelected,
+    /// iron was told to stop before anything was measured.
+    #[error("interrupted")]
+    Interrupted,
+    /// A build failed, or something else that has to come before measuring.
     #[error(transparent)]
-    Run(#[from] iron_runner::Error),
+    Run(iron_process::Error),
+    /// No benchmark could be profiled.
+    #[error(transparent)]
+    Profile(ProfileError),
+    /// `iron.toml` cannot be used.
+    #[error(transparent)]
+    Config(#[from] iron_config::Error),
+    /// The GPU cannot be used.
+    #[error(transparent)]
+    Gpu(#[from] iron_host::Error),
+    /// A snapshot could not be signed.
+    #[error(transparent)]
+    Signature(#[from] iron_envelope::signature::Error),
+    /// The baseline that is to be replaced could not be read.
+    #[error(transparent)]
+    OldBaseline(iron_readers::Error),
     /// A stored file could not be read.
     #[error(transparent)]
-    Read(#[from] iron_ingest::Error),
+    Read(#[from] iron_readers::Error),
     /// A file could not be written.
     #[error(transparent)]
     Write(#[from] iron_envelope::Error),
@@ -73,15 +106,32 @@ pub enum Error {
 impl From<iron_baseline::Error> for Error {
     fn from(error: iron_baseline::Error) -> Self {
         match error {
-            iron_baseline::Error::Interrupted => Self::Run(iron_runner::Error::Interrupted),
+            iron_baseline::Error::Interrupted => Self::Interrupted,
             other => Self::Git(other),
+        }
+    }
+}
+
+impl From<iron_process::Error> for Error {
+    fn from(error: iron_process::Error) -> Self {
+        match error {
+            iron_process::Error::Interrupted => Self::Interrupted,
+            other => Self::Run(other),
+        }
+    }
+}
+
+impl From<ProfileError> for Error {
+    fn from(error: ProfileError) -> Self {
+        match error {
+            ProfileError::Process(error) => error.into(),
+            other => Self::Profile(other),
         }
     }
 }
 
 impl Error {
     /// Whether all that is wrong is that there is no baseline or base to compare with yet.
-    #[doc(hidden)]
     pub fn is_lack_of_baseline(&self) -> bool {
         use iron_baseline::Error::{NoBaseBranch, NoCommit, Shallow, Unrelated};
         matches!(
@@ -90,6 +140,15 @@ impl Error {
                 | Self::NamelessChip
                 | Self::Git(NoCommit | NoBaseBranch | Shallow { .. } | Unrelated(_))
         )
+    }
+}
+
+/// The first few of a list and a count of the others. There is no text for an empty list.
+pub(crate) fn list_some(mut all: impl Iterator<Item = impl Display>) -> Option<String> {
+    let named = Vec::from_iter(all.by_ref().take(MOST_NAMED).map(|one| one.to_string()));
+    match (named.join(", "), all.count()) {
+        (names, 0) => (!named.is_empty()).then_some(names),
+        (names, more) => Some(format!("{names} and {more} more")),
     }
 }
 

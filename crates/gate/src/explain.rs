@@ -2,14 +2,17 @@
 
 use std::collections::HashSet;
 
+use iron_analysis::profile::Explanation;
 use iron_envelope::{CaseId, Caveat, CaveatKind};
-use iron_runner::{Focus, Form, Progress};
-use iron_verdict::profile::Explanation;
+use iron_measure::{Processes, ProfileError};
+use iron_schedule::Progress;
 use iron_verdict::{Comparison, Verdict};
 
-use crate::error::short;
-use crate::project::WORKING_TREE;
-use crate::{Error, Project, Request, Source};
+use crate::build::build_with;
+use crate::error::Error;
+use crate::plan::plan;
+use crate::request::{Request, Source};
+use crate::resolve::{Code, Question, resolve};
 
 /// A gate explains only its worst regressions, so that a loss in every row cannot hold it up.
 const MOST_EXPLAINED: usize = 10;
@@ -19,7 +22,7 @@ const MOST_EXPLAINED: usize = 10;
 /// Both sides must be code. [`Source::Baseline`] stands for the merge-base, and the policy is not
 /// used.
 pub fn explain(request: &Request<'_>, progress: &mut Progress<'_>) -> Result<Explanation, Error> {
-    profile(request, &Focus::default(), progress)
+    profile(request, None, progress)
 }
 
 /// Adds the functions behind its regressions to a comparison. Whatever goes wrong is a warning.
@@ -42,8 +45,7 @@ pub(crate) fn explain_regressions(
         );
         comparison.warn(CaveatKind::Incomplete, message);
     }
-    let mut focus = Focus::default();
-    focus.only = Some(cases.into_iter().take(MOST_EXPLAINED).collect());
+    let worst = cases.into_iter().take(MOST_EXPLAINED).collect();
     // The request's number of runs was meant for timings and not for profiles, and its shard has
     // already been applied in choosing these cases.
     let mut settings = request.settings.clone();
@@ -51,7 +53,7 @@ pub(crate) fn explain_regressions(
     // The tree was checked before measuring. Files that measuring left in it must not stop the
     // profiles.
     settings.allow_dirty = true;
-    match profile(&Request { settings: &settings, ..request.clone() }, &focus, progress) {
+    match profile(&Request { settings: &settings, ..request.clone() }, Some(&worst), progress) {
         Ok(Explanation { benchmarks, warnings, .. }) => {
             comparison.profiles = benchmarks;
             // The comparison already has the warnings about its sides and their layout, so the
@@ -70,8 +72,8 @@ pub(crate) fn explain_regressions(
 /// An error in words that hold neither a program's output nor a path of this machine.
 fn publishable(error: &Error) -> &str {
     match error {
-        Error::Run(iron_runner::Error::Profile { reason, .. }) => reason,
-        Error::Run(iron_runner::Error::Interrupted) => "profiling was interrupted",
+        Error::Profile(ProfileError::Failed { reason, .. }) => reason,
+        Error::Interrupted => "profiling was interrupted",
         Error::Request(reason) => reason,
         _ => "they could not be built for profiling, and `iron explain` shows why",
     }
@@ -79,43 +81,32 @@ fn publishable(error: &Error) -> &str {
 
 fn profile(
     request: &Request<'_>,
-    focus: &Focus,
+    only: Option<&HashSet<CaseId>>,
     progress: &mut Progress<'_>,
 ) -> Result<Explanation, Error> {
-    let config = request.config.ok_or(Error::Request("a side that is code needs a `config`"))?;
-    let mut project = match request.candidate {
-        Source::WorkingTree => Project::open(config, request.settings),
-        _ => Project::open_for_commits(config, request.settings),
-    }?;
-    let baseline = match request.baseline {
-        Source::Baseline => Source::MergeBase(None),
-        Source::File(_) | Source::Results { .. } => {
-            return Err(Error::Request("stored results cannot be profiled"));
-        }
-        code => code,
-    };
-    let base = project.name_commit(baseline)?;
-    let base = base.ok_or(Error::Request("the working tree can only be the candidate"))?;
-    let candidate = project.name_commit(request.candidate)?;
-
-    project.driver.build_for_profiles();
-    let new =
-        candidate.as_ref().map(|new| project.build_commit(&new.hash, short(&new.hash), progress));
-    let new = new.transpose()?;
-    if new.is_none() {
-        project.driver.build(&mut project.tree, Form::Live, progress)?;
+    let mut request = request.clone();
+    if matches!(request.baseline, Source::Baseline) {
+        request.baseline = Source::MergeBase(None);
     }
-    let old = project.build_commit(&base.hash, "the base", progress)?;
-    old.builds.iter().for_each(|(_, checkout)| project.tree.reach_by(checkout.aliases()[1]));
-    let builds = new.as_ref().map_or(vec![&project.tree], |new| new.builds());
-    let mut explanation = project.driver.profile(&old.builds(), &builds, focus, progress)?;
-
-    if candidate.is_none() && project.is_at(&base.hash) {
+    let only_code = || Error::Request("stored results cannot be profiled");
+    let Question::OfCode(resolved) = resolve(&request, progress)? else { return Err(only_code()) };
+    let Some(Code::Commit(base)) = &resolved.baseline else { return Err(only_code()) };
+    let project = &resolved.project;
+    let mut builder = project.builder()?;
+    builder.is_profiling = true;
+    let built = build_with(&mut builder, &resolved, progress)?;
+    let mut planned = plan(project, built.trees(), &Processes, progress)?;
+    only.inspect(|cases| planned.keep_only(cases));
+    let mut explanation = iron_measure::profile(planned.suite, progress)?;
+    if explanation.benchmarks.is_empty() {
+        return Err(Error::NothingSelected);
+    }
+    if resolved.candidate.is_at(&base.hash, project) {
         let message = "both sides are the same code; --against names another base";
         explanation.warnings.push(Caveat::new(CaveatKind::SameCode, message));
     }
-    explanation.warnings.extend(base.doubt);
-    explanation.baseline_path = base.description;
-    explanation.candidate_path = candidate.map_or(WORKING_TREE.into(), |new| new.description);
+    explanation.warnings.extend(base.doubt.clone());
+    explanation.baseline_path.clone_from(&base.description);
+    explanation.candidate_path = resolved.candidate.name().into();
     Ok(explanation)
 }

@@ -1,4 +1,4 @@
-//! iron's whole job as a library: find the baseline, measure, confirm, decide.
+//! iron's whole job as a library: [`run`] gates a change, and [`snap`] saves a measurement.
 //!
 //! ```no_run
 //! use iron_gate::{Request, Settings};
@@ -15,36 +15,44 @@
 
 mod acceptance;
 mod bisect;
-mod commands;
-mod confirm;
+mod build;
 mod error;
 mod explain;
+mod fitness;
 pub mod history;
-mod live;
+mod judge;
+mod measure;
 mod named_commit;
 mod outcome;
+mod plan;
 mod project;
 mod request;
-mod revision;
+mod resolve;
+mod rules;
 mod run;
 mod saved;
 mod settings;
-mod sitting;
+mod snap;
 mod snapshot;
+mod status;
+mod store;
 mod stored;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod working_tree;
 
 pub use bisect::bisect;
-pub use commands::compare_commands;
 pub use error::Error;
 pub use explain::explain;
-pub use outcome::{Outcome, Status};
-pub use project::{Project, WORKING_TREE};
-pub use request::{Policy, Request, Source};
+pub use fitness::check_same_code;
+pub use named_commit::WORKING_TREE;
+pub use outcome::Outcome;
+pub use request::{Keep, Request, Source};
+pub use rules::Rules;
 pub use run::run;
-#[doc(hidden)]
-pub use saved::Keep;
 pub use settings::Settings;
-#[doc(hidden)]
-pub use snapshot::save_snapshot;
-pub use snapshot::{check_fit, check_same_code, keep_floors, snapshot_path};
+pub use snap::{Destination, SnapOutcome, SnapRequest, snap};
+pub use snapshot::take_snapshots;
+pub use status::{Policy, Status};
 pub use stored::{Stored, find_baseline};

@@ -5,6 +5,9 @@ use iron_envelope::{Caveat, CaveatKind};
 
 use crate::error::short;
 
+/// How a report names the working tree.
+pub const WORKING_TREE: &str = "the working tree";
+
 /// A commit, and how a report speaks of it.
 #[derive(Debug, Clone)]
 pub(crate) struct NamedCommit {

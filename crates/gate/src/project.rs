@@ -1,92 +1,48 @@
-use std::path::PathBuf;
+//! What every step needs to know of the project that is measured.
+
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use iron_baseline::Repository;
-use iron_envelope::Envelope;
-use iron_runner::{Build, Config, Driver, Form, Progress};
+use iron_build::Builder;
+use iron_config::Config;
 
+use crate::error::Error;
 use crate::settings::Settings;
-use crate::stored::baseline_in;
-use crate::{Error, Stored};
 
-/// How a report names the working tree.
-#[doc(hidden)]
-pub const WORKING_TREE: &str = "the working tree";
-
-/// A project's working tree, ready to be measured. [`run`](crate::run) takes all its steps in order.
+/// A project's `iron.toml` and repository, with what the user asked for.
 #[derive(Debug)]
-pub struct Project<'a> {
-    pub(crate) config: &'a Config,
-    pub(crate) settings: &'a Settings,
-    pub(crate) driver: Driver<'a>,
-    pub(crate) tree: Build,
-    pub(crate) repository: Option<Repository>,
-    pub(crate) head: Option<String>,
-    pub(crate) changes: Vec<PathBuf>,
+pub(crate) struct Project<'a> {
+    pub config: Cow<'a, Config>,
+    pub settings: Settings,
+    /// There is none outside git, and for two commands.
+    pub repository: Option<Repository>,
 }
 
 impl<'a> Project<'a> {
-    /// Refuses a tree with uncommitted changes, unless the settings allow them.
-    pub fn open(config: &'a Config, settings: &'a Settings) -> Result<Self, Error> {
-        let mut project = Self::open_for_commits(config, settings)?;
-        let changes = project.repository.as_ref().map(Repository::changed_files);
-        project.changes = changes.transpose()?.unwrap_or_default();
-        if !project.changes.is_empty() && !settings.allow_dirty {
-            return Err(Error::Dirty(project.changes));
-        }
-        Ok(project)
+    pub(crate) fn open(config: &'a Config, settings: &Settings) -> Result<Self, Error> {
+        let found = config.is_project().then(|| Repository::discover(config.root())).transpose()?;
+        let stop = &settings.plan.stop;
+        let repository = found.flatten().map(|found| found.stopped_by(Arc::clone(stop)));
+        Ok(Self { config: Cow::Borrowed(config), settings: settings.clone(), repository })
     }
 
-    /// Opens a project in order to compare two of its commits. Uncommitted changes are allowed,
-    /// since they are in neither.
-    pub(crate) fn open_for_commits(
-        config: &'a Config,
-        settings: &'a Settings,
-    ) -> Result<Self, Error> {
-        let (driver, tree) = (Driver::new(config, &settings.plan)?, Build::of_tree(config));
-        let repository = Repository::discover(config.root())?;
-        let repository = repository.map(|found| found.stopped_by(Arc::clone(&settings.plan.stop)));
-        let head = repository.as_ref().map(Repository::head).transpose()?.flatten();
-        Ok(Self { config, settings, driver, tree, repository, head, changes: Vec::new() })
+    pub(crate) fn repository(&self) -> Result<&Repository, Error> {
+        self.repository.as_ref().ok_or(Error::NoRepository)
     }
 
-    /// Whether it has other commits to be compared with.
-    pub fn is_in_git(&self) -> bool {
-        self.head.is_some()
+    pub(crate) fn builder(&self) -> Result<Builder<'_>, Error> {
+        Ok(Builder::new(&self.config, self.settings.plan.layouts, &self.settings.plan.stop)?)
     }
 
-    /// This chip's baseline at the merge-base.
-    pub fn baseline(&self) -> Result<Stored, Error> {
-        let chip = match &self.settings.device {
-            Some(chip) => Some(chip.clone()),
-            None => self.config.machine().map_err(iron_runner::Error::from)?.device,
-        };
-        let chip = chip.ok_or(Error::NamelessChip)?;
-        baseline_in(self.repository.as_ref(), self.config.root(), &chip, self.baseline_ref())
+    /// The `iron.toml` of a commit, if it has a valid one.
+    pub(crate) fn config_at(&self, commit: &str) -> Option<Config> {
+        let bytes = self.repository.as_ref()?.read(commit, Config::FILE_NAME.as_ref()).ok()??;
+        Config::parse(&bytes, self.config.root()).ok()
     }
 
-    /// Builds the working tree, once, and measures it.
-    pub fn capture(&mut self, progress: &mut Progress<'_>) -> Result<Envelope, Error> {
-        self.driver.build(&mut self.tree, Form::Capture, progress)?;
-        let mut capture = self.driver.capture(&self.tree, progress)?;
-        self.sign_off(&mut capture, self.head.clone(), !self.changes.is_empty());
-        Ok(capture)
-    }
-
-    pub(crate) fn sign_off(&self, capture: &mut Envelope, commit: Option<String>, dirty: bool) {
-        capture.device = self.settings.device.clone().or(capture.device.take());
-        (capture.git_sha, capture.dirty) = (commit, dirty);
-    }
-
-    pub(crate) fn baseline_ref(&self) -> Option<&'a str> {
-        self.settings.baseline_ref.as_deref().or(self.config.baseline_ref())
-    }
-
-    /// Whether the working tree holds the code of this commit.
-    pub(crate) fn is_at(&self, commit: &str) -> bool {
-        self.repository.as_ref().zip(self.head.as_ref()).is_some_and(|(repository, head)| {
-            self.changes.iter().all(|file| repository.is_baseline(file))
-                && repository.is_same_code(commit, head).unwrap_or(false)
-        })
+    /// Whether two commits differ in nothing but their stored baselines.
+    pub(crate) fn is_same_code(&self, one: &str, other: &str) -> bool {
+        self.repository.as_ref().is_some_and(|own| own.is_same_code(one, other).unwrap_or(false))
     }
 }

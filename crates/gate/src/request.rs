@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use iron_config::Config;
 use iron_envelope::Envelope;
-use iron_runner::Config;
-use iron_verdict::Verdict;
 
-use crate::{Keep, Settings};
+use crate::settings::Settings;
+use crate::status::Policy;
 
 /// Two sides, and what is to fail.
 #[derive(Debug, Clone)]
@@ -25,7 +25,6 @@ pub struct Request<'a> {
     /// The regressions are profiled, to name their functions. That never changes the outcome's status.
     pub explain: bool,
     /// Where two commands keep each pair as soon as it has ended.
-    #[doc(hidden)]
     pub keep: Option<Keep<'a>>,
 }
 
@@ -77,22 +76,11 @@ pub enum Source<'a> {
     },
 }
 
-/// What is to fail. The default is that of `--strict`.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Policy {
-    /// A regression or a failed row fails, and it is an error if nothing could be judged.
-    pub strict: bool,
-    /// A row that gates with one of these verdicts fails too.
-    pub fail_on: Vec<Verdict>,
-    /// Under `strict`, every timing is measured live, whatever a stored baseline says.
-    pub confirm: bool,
-    /// It is an error that no baseline is stored, even where a live run needs none.
-    pub needs_baseline: bool,
-}
-
-impl Default for Policy {
-    fn default() -> Self {
-        Self { strict: true, fail_on: Vec::new(), confirm: true, needs_baseline: false }
-    }
+/// Where a comparison of two commands keeps each pair as soon as it has ended.
+#[derive(Debug, Clone, Copy)]
+pub enum Keep<'a> {
+    /// In a folder that has no pairs yet.
+    Afresh(&'a Path),
+    /// After the pairs that the folder has.
+    Resumed(&'a Path),
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use iron_baseline::DEFAULT_CACHE_LIMIT;
-use iron_runner::Plan;
+use iron_schedule::Plan;
 use iron_verdict::Options;
 
 /// What the user asked for.

@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use iron_baseline::{MergeBase, Repository, baseline_path, chip_slug};
+use iron_config::Config;
 use iron_envelope::Envelope;
-use iron_ingest::Reader;
+use iron_readers::Reader;
 use jiff::Timestamp;
 
-use crate::Error;
+use crate::error::Error;
 use crate::named_commit::NamedCommit;
+use crate::settings::Settings;
 
 /// A chip's baseline, and where it was found.
 #[derive(Debug, Clone)]
@@ -29,6 +31,15 @@ pub fn find_baseline(root: &Path, chip: &str, reference: Option<&str>) -> Result
     baseline_in(Repository::discover(root)?.as_ref(), root, chip, reference)
 }
 
+/// The name of the chip that does a project's work.
+pub(crate) fn chip_of(config: &Config, settings: &Settings) -> Result<String, Error> {
+    let chip = match &settings.device {
+        Some(chip) => Some(chip.clone()),
+        None => config.machine()?.device,
+    };
+    chip.filter(|chip| !chip_slug(chip).is_empty()).ok_or(Error::NamelessChip)
+}
+
 pub(crate) fn baseline_in(
     repository: Option<&Repository>,
     root: &Path,
@@ -47,7 +58,7 @@ pub(crate) fn baseline_in(
         None if reference.is_some() => return Err(Error::NoRepository),
         None => {
             let file = root.join(&path);
-            (file.exists().then(|| iron_ingest::load_bytes(&file)).transpose()?, None)
+            (file.exists().then(|| iron_readers::load_bytes(&file)).transpose()?, None)
         }
     };
     let place = match &merge_base {

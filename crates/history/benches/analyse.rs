@@ -13,16 +13,16 @@ fn analyse(series: usize) -> History {
     let mut random = fastrand::Rng::with_seed(1);
     let result =
         |row| Benchmark::new(format!("row{row}")).with_metric(Metric::from_value("t", 1.0));
-    let mut capture = Envelope::new((0..series).map(result).collect());
+    let mut snapshot = Envelope::new((0..series).map(result).collect());
     let options = Options::default();
     let mut timeline = Timeline::new(&options);
     for commit in 0..COMMITS {
         let levels =
             [100.0, if commit < 600 { 100.0 } else { 110.0 }, 100.0 + commit as f64 / 50.0];
-        for (result, level) in capture.results.iter_mut().zip(levels.iter().cycle()) {
+        for (result, level) in snapshot.results.iter_mut().zip(levels.iter().cycle()) {
             result.metrics[0].values = Values::Runs(vec![vec![level + 10.0 * random.f64()]]);
         }
-        timeline.add_capture(Revision::of_commit(format!("{commit:040x}")), &capture);
+        timeline.add_snapshot(Revision::of_commit(format!("{commit:040x}")), &snapshot);
     }
     timeline.analyse()
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use foldhash::HashMap;
-use iron_envelope::median;
+use iron_stats::median_of;
 use iron_verdict::{Direction, Verdict};
 
 use crate::context::{Context, DistinctContexts};
@@ -29,9 +29,9 @@ pub(crate) struct Track {
 /// Where a point came from.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Origin {
-    /// The number of its capture, or how many commits it lies after the common one.
+    /// The number of its snapshot, or how many commits it lies after the common one.
     pub position: f64,
-    /// The number of its capture. Live points have none, since their context cancels.
+    /// The number of its snapshot. Live points have none, since their context cancels.
     pub context: Option<usize>,
     pub workload: Option<usize>,
 }
@@ -78,9 +78,7 @@ impl Track {
         distinct: &DistinctContexts,
         marks: &mut Vec<ContextChange>,
     ) -> Vec<Vec<usize>> {
-        let level = |points: &[Point]| {
-            median(&Vec::from_iter(points.iter().map(|point| point.value))).unwrap_or(0.0)
-        };
+        let level = |points: &[Point]| median_of(points.iter().map(|point| point.value));
         let mut groups: Vec<Vec<usize>> = Vec::new();
         let mut group_of: HashMap<Context, usize> = HashMap::default();
         let (mut previous_start, mut start) = (0, 0);

@@ -1,4 +1,4 @@
-//! The circumstances in which each capture was made.
+//! The circumstances in which each snapshot was made.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,32 +9,32 @@ use crate::Difference;
 
 const DEVICE: &str = "device";
 
-/// With fewer captures than this, a fact that always differs may still be a real change.
+/// With fewer snapshots than this, a fact that always differs may still be a real change.
 const FEWEST_FOR_A_LABEL: usize = 4;
 
 type Facts = BTreeMap<String, String>;
 
-/// The facts of each capture, as it states them.
+/// The facts of each snapshot, as it states them.
 #[derive(Debug, Default)]
 pub(crate) struct Contexts {
-    captures: Vec<Facts>,
+    snapshots: Vec<Facts>,
     workloads: HashMap<String, usize>,
 }
 
-/// The distinct contexts of a history, and which of them each capture has.
+/// The distinct contexts of a history, and which of them each snapshot has.
 pub(crate) struct DistinctContexts {
     distinct: Vec<Facts>,
-    of_capture: Vec<usize>,
+    of_snapshot: Vec<usize>,
     workloads: Vec<String>,
 }
 
 impl Contexts {
-    /// Records a capture's facts, and returns the capture's number.
-    pub(crate) fn add(&mut self, capture: &Envelope) -> usize {
-        let mut facts = capture.context.clone();
-        facts.extend(capture.device.clone().map(|device| (DEVICE.to_owned(), device)));
-        self.captures.push(facts);
-        self.captures.len() - 1
+    /// Records a snapshot's facts, and returns the snapshot's number.
+    pub(crate) fn add(&mut self, snapshot: &Envelope) -> usize {
+        let mut facts = snapshot.context.clone();
+        facts.extend(snapshot.device.clone().map(|device| (DEVICE.to_owned(), device)));
+        self.snapshots.push(facts);
+        self.snapshots.len() - 1
     }
 
     /// The number that stands for this hash of a benchmark's command.
@@ -43,18 +43,18 @@ impl Contexts {
         *self.workloads.entry(hash.to_owned()).or_insert(next)
     }
 
-    /// Drops the facts that only label a capture, and fills in those that a capture leaves out:
+    /// Drops the facts that only label a snapshot, and fills in those that a snapshot leaves out:
     /// a file that starts or stops stating a fact has not changed machine.
     pub(crate) fn into_distinct(self, caveats: &mut Vec<Caveat>) -> DistinctContexts {
         let mut stated: BTreeMap<&String, Vec<&String>> = BTreeMap::new();
-        for (key, value) in self.captures.iter().flatten() {
+        for (key, value) in self.snapshots.iter().flatten() {
             stated.entry(key).or_default().push(value);
         }
         let mut current = Facts::new();
         for (key, values) in stated {
             if is_label(key, &values) {
                 let message = format!(
-                    "{key} is new in most captures, so it is taken as part of what was measured \
+                    "{key} is new in most snapshots, so it is taken as part of what was measured \
                      and not as a change of context"
                 );
                 caveats.push(Caveat::new(CaveatKind::Context, message));
@@ -63,19 +63,19 @@ impl Contexts {
             }
         }
         let (mut distinct, mut numbers) = (Vec::new(), HashMap::default());
-        let mut of_capture = Vec::with_capacity(self.captures.len());
-        for facts in &self.captures {
+        let mut of_snapshot = Vec::with_capacity(self.snapshots.len());
+        for facts in &self.snapshots {
             for (key, value) in facts {
                 current.get_mut(key).into_iter().for_each(|known| known.clone_from(value));
             }
-            of_capture.push(*numbers.entry(current.clone()).or_insert_with(|| {
+            of_snapshot.push(*numbers.entry(current.clone()).or_insert_with(|| {
                 distinct.push(current.clone());
                 distinct.len() - 1
             }));
         }
         let mut workloads = vec![String::new(); self.workloads.len()];
         self.workloads.into_iter().for_each(|(hash, number)| workloads[number] = hash);
-        DistinctContexts { distinct, of_capture, workloads }
+        DistinctContexts { distinct, of_snapshot, workloads }
     }
 }
 
@@ -95,8 +95,8 @@ pub(crate) struct Context {
 }
 
 impl DistinctContexts {
-    pub(crate) fn of(&self, capture: Option<usize>, workload: Option<usize>) -> Context {
-        Context { facts: capture.map(|capture| self.of_capture[capture]), workload }
+    pub(crate) fn of(&self, snapshot: Option<usize>, workload: Option<usize>) -> Context {
+        Context { facts: snapshot.map(|snapshot| self.of_snapshot[snapshot]), workload }
     }
 
     pub(crate) fn differences(&self, before: Context, after: Context) -> Vec<Difference> {

@@ -19,7 +19,7 @@ pub struct History {
     pub caveats: Vec<Caveat>,
 }
 
-/// The state of the code that a capture measured.
+/// The state of the code that a snapshot measured.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Revision {
@@ -33,7 +33,6 @@ pub struct Revision {
 
 impl Revision {
     /// A commit, of which nothing else is known yet.
-    #[doc(hidden)]
     pub fn of_commit(commit: impl Into<String>) -> Self {
         Self { commit: Some(commit.into()), ..Self::default() }
     }
@@ -56,7 +55,6 @@ pub struct Series {
     /// The benchmark's label.
     pub benchmark: String,
     /// A filter that selects the benchmark: its name, without params or variant.
-    #[doc(hidden)]
     pub filter: String,
     /// The metric's name.
     pub name: String,
@@ -86,7 +84,7 @@ impl Series {
 pub struct Point {
     /// What was measured.
     pub revision: Arc<Revision>,
-    /// The median of its runs. A live point is the common commit's value times its ratio to that.
+    /// The mean of its runs. A live point is the common commit's value times its ratio to that.
     pub value: f64,
     /// The 90% interval of a value that was measured live against the common commit.
     pub interval: Option<[f64; 2]>,

@@ -1,4 +1,4 @@
-//! Finds the steps and the slow drift in a history of benchmark results.
+//! Internal to iron: finds the steps and the slow drift in a history of benchmark results.
 //!
 //! `iron_gate::history` reads or measures the results, and returns the [`History`] found in them.
 //!
@@ -15,5 +15,4 @@ mod timeline;
 pub use history::{
     Change, ChangeKind, ContextChange, Difference, History, Point, Revision, Series, Skipped,
 };
-#[doc(hidden)]
 pub use timeline::Timeline;

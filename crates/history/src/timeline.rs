@@ -1,10 +1,11 @@
-//! Gathers captures and live comparisons into series.
+//! Gathers snapshots and live comparisons into series.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope, Kind, Metric, Values, unit};
-use iron_verdict::{Comparison, Options, Row};
+use iron_matching::Labels;
+use iron_verdict::{Basis, Comparison, Options, Row};
 
 use crate::analysis::{self, Origin, Track};
 use crate::context::Contexts;
@@ -23,8 +24,8 @@ use crate::{History, Point, Revision, Series, Skipped};
 /// let mut timeline = Timeline::new(&options);
 /// for (at, time) in [100.0, 101.0, 99.0, 100.5, 131.0, 129.0, 130.0].into_iter().enumerate() {
 ///     let metric = Metric::from_value("time", time).with_unit("ms");
-///     let capture = Envelope::new(vec![Benchmark::new("parse").with_metric(metric)]);
-///     timeline.add_capture(Revision::of_commit(format!("{at:040x}")), &capture);
+///     let snapshot = Envelope::new(vec![Benchmark::new("parse").with_metric(metric)]);
+///     timeline.add_snapshot(Revision::of_commit(format!("{at:040x}")), &snapshot);
 /// }
 /// let change = &timeline.analyse().series[0].changes[0];
 /// assert_eq!((change.at, change.verdict), (4, Verdict::Regression));
@@ -37,9 +38,9 @@ pub struct Timeline<'a> {
     by_label: HashMap<String, Vec<usize>>,
     contexts: Contexts,
     history: History,
-    captures: usize,
+    snapshots: usize,
     failed_results: usize,
-    dirty_captures: usize,
+    dirty_snapshots: usize,
 }
 
 impl<'a> Timeline<'a> {
@@ -51,30 +52,30 @@ impl<'a> Timeline<'a> {
             by_label: HashMap::default(),
             contexts: Contexts::default(),
             history: History::default(),
-            captures: 0,
+            snapshots: 0,
             failed_results: 0,
-            dirty_captures: 0,
+            dirty_snapshots: 0,
         }
     }
 
-    /// Adds a point for each figure of a capture. Failed results give none.
-    pub fn add_capture(&mut self, revision: Revision, capture: &Envelope) {
+    /// Adds a point for each figure of a snapshot. Failed and spared results give none.
+    pub fn add_snapshot(&mut self, revision: Revision, snapshot: &Envelope) {
+        // Some of a history's files may have been saved with their secrets, and others without.
+        let snapshot = &*snapshot.redacted();
         let revision = Arc::new(revision);
-        let context = self.contexts.add(capture);
-        let position = self.captures as f64;
-        self.captures += 1;
-        self.dirty_captures += usize::from(capture.dirty);
-        let mut repeats: HashMap<String, usize> = HashMap::default();
-        for result in capture.results.iter().filter(|result| !result.unimplemented) {
-            let mut label = result.label();
-            let count = repeats.entry(label.clone()).and_modify(|count| *count += 1).or_insert(1);
-            if *count > 1 {
-                label = format!("{label} #{count}");
-            }
+        let context = self.contexts.add(snapshot);
+        let position = self.snapshots as f64;
+        self.snapshots += 1;
+        self.dirty_snapshots += usize::from(snapshot.dirty);
+        let mut labels = Labels::default();
+        for result in
+            snapshot.results.iter().filter(|result| !result.unimplemented && !result.spared)
+        {
+            let label = labels.unique(result.label());
             let workload = result.workload.as_deref().map(|hash| self.contexts.workload(hash));
             let is_figure = |m: &&Metric| !m.info && !matches!(m.values, Values::Text(_));
             for metric in result.metrics.iter().filter(is_figure) {
-                if !self.selects(&[&label, &result.name, &metric.name]) {
+                if !self.options.filter.keeps(&[&label, &result.name, &metric.name]) {
                     continue;
                 }
                 let is_sound = result.failure().is_none() && !metric.has_failed();
@@ -95,7 +96,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// Adds a point for each row of a live comparison of `revision` with `common`, in any order.
-    /// `offset` is how many commits `revision` lies after `common`, and `candidate` is its capture.
+    /// `offset` is how many commits `revision` lies after `common`, and `candidate` is its snapshot.
     /// Only the ratio is kept, so the machine's drift from one comparison to the next cancels.
     pub fn add_comparison(
         &mut self,
@@ -108,8 +109,9 @@ impl<'a> Timeline<'a> {
         let revision = Arc::new(revision);
         let origin = |position| Origin { position, context: None, workload: None };
         for row in comparison.metrics.iter().filter(|row| row.restates.is_none()) {
+            let delta = if row.basis == Some(Basis::SameCode) { Some(0.0) } else { row.delta_abs };
             let (Some(baseline), Some(delta), Some((result, metric))) =
-                (row.baseline, row.delta_abs, source_of(row, candidate))
+                (row.baseline, delta, source_of(row, candidate))
             else {
                 self.failed_results += usize::from(row.verdict == iron_verdict::Verdict::Failed);
                 continue;
@@ -129,8 +131,7 @@ impl<'a> Timeline<'a> {
             let level = track.series.points[at].value;
             let scaled = |change: f64| level + level.abs() * change;
             let value = row.delta_rel.map_or(level + delta * factor, scaled);
-            // A row with no posterior is a count, which is exact, or a single value, which is
-            // only known to within its threshold.
+            // A count or a spared row is exact. A single value is known only to within its threshold.
             let margin = if metric.kind == Kind::Count { 0.0 } else { row.band.unwrap_or(0.0) };
             let assumed = [value - value.abs() * margin, value + value.abs() * margin];
             let interval = Some(row.interval.map_or(assumed, |edges| edges.map(scaled)));
@@ -155,11 +156,11 @@ impl<'a> Timeline<'a> {
             let message = format!("figures left out because they failed: {}", self.failed_results);
             self.warn(Caveat::new(CaveatKind::Failure, message));
         }
-        if self.dirty_captures > 0 {
+        if self.dirty_snapshots > 0 {
             let message = format!(
-                "captures that had uncommitted changes, so that their commit may not be the \
+                "snapshots that had uncommitted changes, so that their commit may not be the \
                  cause: {}",
-                self.dirty_captures
+                self.dirty_snapshots
             );
             self.warn(Caveat::new(CaveatKind::Dirty, message));
         }
@@ -169,10 +170,6 @@ impl<'a> Timeline<'a> {
         history.series = tracks.map(|track| track.analyse(&contexts)).collect();
         history.series.sort_by(analysis::worst_first);
         history
-    }
-
-    fn selects(&self, names: &[&str]) -> bool {
-        self.options.filter.is_empty() || self.options.filter.finds(names)
     }
 
     /// The track that this metric continues, and the factor that converts it to the track's unit.
@@ -196,7 +193,7 @@ impl<'a> Timeline<'a> {
             changes: Vec::new(),
             context_changes: Vec::new(),
         };
-        // A measured noise floor is that of two single captures. A level rests on many of them.
+        // A measured noise floor is that of two single snapshots. A level rests on many of them.
         let mut without_floor = metric.clone();
         without_floor.noise = None;
         let rounding = metric.print_step.filter(|_| metric.kind != Kind::Count).unwrap_or(0.0);

@@ -1,6 +1,5 @@
 /// Why the GPU cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// NVML is missing, or sees no card.
     #[error(

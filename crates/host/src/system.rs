@@ -1,10 +1,11 @@
 //! The two ways in which facts are read: from files under a root, and from a program's output.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::str::FromStr;
+
+use iron_process::procfs::read_text;
 
 /// The folder that holds `proc`, `sys` and `etc`. Tests make their own.
 #[derive(Debug, Clone)]
@@ -36,10 +37,7 @@ impl Root {
 }
 
 pub(crate) fn text(path: &Path) -> Option<String> {
-    // Files in /proc claim a size of zero; `take` saves asking, and the capacity saves reads.
-    let mut bytes = Vec::with_capacity(4096);
-    File::open(path).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
-    not_blank(&String::from_utf8_lossy(&bytes))
+    not_blank(&read_text(path)?)
 }
 
 pub(crate) fn list(folder: &Path) -> Vec<String> {
@@ -50,8 +48,8 @@ pub(crate) fn list(folder: &Path) -> Vec<String> {
 }
 
 /// What a program prints. Its status is ignored: `sysctl` fails if one key of many is unknown.
-pub(crate) fn output(command: &mut Command) -> Option<String> {
-    let output = command.stdin(Stdio::null()).stderr(Stdio::null()).output().ok()?;
+pub(crate) fn output(command: &Command) -> Option<String> {
+    let output = iron_process::output(command, &[], &|| false).ok()?;
     not_blank(&String::from_utf8_lossy(&output.stdout))
 }
 

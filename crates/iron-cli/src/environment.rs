@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use iron_baseline::Repository;
+use iron_gate::{Rules, Settings};
 use iron_runner::Config;
+use iron_verdict::{Options, Patterns};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::error::{Error, Result};
@@ -53,7 +54,29 @@ pub(crate) fn config() -> Result<Option<Config>> {
     Ok(Config::find(&folder()?)?)
 }
 
-/// The same, for a command that measures.
+/// The same, with the rules of the base wherever this branch loosens them.
+pub(crate) fn config_held_to_base(accept: Patterns) -> Result<Option<Config>> {
+    let Some(config) = config()? else { return Ok(None) };
+    let mut settings = settings(Options::default());
+    settings.options.accept = accept;
+    let rules = Rules::of_branch(&config, &settings)?;
+    rules.warnings().for_each(|warning| ui::warn(warning.message));
+    Ok(Some(rules.config))
+}
+
+/// The nearest `iron.toml`, or else an empty one in the folder that holds `baselines/`.
+pub(crate) fn config_or_empty() -> Result<Config> {
+    config()?.map_or_else(|| Ok(Config::parse(b"", &root(None)?)?), Ok)
+}
+
+/// These options, with the cache and the chip that the variables name.
+pub(crate) fn settings(options: Options) -> Settings {
+    let mut settings = Settings::new(cache());
+    (settings.device, settings.options) = (device(), options);
+    settings
+}
+
+/// A project's `iron.toml`, for a command that measures.
 pub(crate) fn project(config: Option<&Config>) -> Result<&Config> {
     let hint = "`iron init` writes one; `iron ab` compares two commands without it";
     match config {
@@ -63,15 +86,7 @@ pub(crate) fn project(config: Option<&Config>) -> Result<&Config> {
             Err(Error::new(format!("{} has no benchmark", path.display()))
                 .hint("add a [[bench]] table with a name and a command"))
         }
-        Some(config) => {
-            if Repository::lacks_git(config.root()) {
-                ui::warn(
-                    "git is not installed, so iron reads the baseline on disk, and sees neither \
-                     other commits nor uncommitted changes",
-                );
-            }
-            Ok(config)
-        }
+        Some(config) => Ok(config),
     }
 }
 

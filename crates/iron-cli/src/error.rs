@@ -59,7 +59,7 @@ fn with_next_step(mut plain: Error, error: &iron_gate::Error) -> Error {
     let hint = match error {
         Gate::Dirty(files) => {
             let line = |file: &std::path::PathBuf| {
-                format!("\n{}", iron_report::printable(&file.to_string_lossy()))
+                format!("\n{}", iron_render::printable(&file.to_string_lossy()))
             };
             plain.message.extend(files.iter().take(MOST_FILES).map(line));
             if files.len() > MOST_FILES {
@@ -78,8 +78,15 @@ fn with_next_step(mut plain: Error, error: &iron_gate::Error) -> Error {
             "the variable IRON_CACHE_DIR names another folder for iron's checkouts"
         }
         Gate::CannotResume { .. } => {
-            "--resume needs the commands, flags and machine of the first run; --save starts afresh"
+            "--resume needs the commands, files, variables and machine of the first run; --save with another folder starts afresh"
         }
+        Gate::FolderHasPairs(_) => {
+            "--resume adds to them; to start afresh, name another folder or remove this one"
+        }
+        Gate::TreeChanged(_) => {
+            "leave the tree alone while iron runs, or gate in a `git worktree` of its own"
+        }
+        Gate::OldBaseline(_) => "pass --force to replace it unread",
         Gate::NamelessChip => "name it in the variable IRON_DEVICE",
         Gate::Unfit(_) => "pass --force to save it all the same",
         Gate::NoRepository => "`iron ab` compares two commands anywhere",

@@ -17,8 +17,8 @@ pub(crate) fn print_if_no_report() {
         && !ui::has_reported()
     {
         let report = match wanted_report().as_deref() {
-            Some("markdown" | "md") => iron_report::markdown_error(message, hint.as_deref()),
-            Some("junit") => iron_report::junit_error(message),
+            Some("markdown") => iron_render::markdown_error(message, hint.as_deref()),
+            Some("junit") => iron_render::junit_error(message),
             _ => return,
         };
         // The error is on stderr already, which is all that can be done if stdout fails too.

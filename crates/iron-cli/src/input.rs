@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use iron_envelope::Envelope;
-use iron_envelope::signature::PublicKey;
-use iron_ingest::Reader;
+use iron_readers::Reader;
 use iron_runner::Config;
 
 use crate::error::{Error, Result};
-use crate::signature;
+use crate::signature::Trust;
 
 pub(crate) const STDIN: &str = "-";
 
@@ -26,35 +25,28 @@ impl Format {
     pub(crate) fn inputs<'a>(&self, config: Option<&'a Config>) -> Result<Inputs<'a>> {
         let none = BTreeMap::new();
         let reader = Reader::new(self.format.as_deref(), config.map_or(&none, Config::formats))?;
-        Ok(Inputs { reader, config, trusted: None, refuses_broken_signature: false })
+        Ok(Inputs { reader, config, trust: None })
     }
 }
 
 pub(crate) struct Inputs<'a> {
     reader: Reader,
     config: Option<&'a Config>,
-    /// Where this is set, every file must be signed, and by one of these if there are any.
-    pub trusted: Option<Vec<PublicKey>>,
-    /// A file need not be signed, but one that is must be intact.
-    pub refuses_broken_signature: bool,
+    /// Where this is set, every file must be signed.
+    pub trust: Option<Trust>,
 }
 
 impl Inputs<'_> {
     /// A file, a folder, or stdin.
     pub(crate) fn read(&self, path: &Path) -> Result<Envelope> {
-        if self.trusted.is_some() && path.is_dir() {
+        if self.trust.is_some() && path.is_dir() {
             let message = format!("{} is a folder, and a signature covers one file", name(path));
             return Err(Error::new(message).hint("name its files, with --vs between the sides"));
         }
-        let mut envelope = if path == STDIN
-            || self.trusted.is_some()
-            || self.refuses_broken_signature && path.is_file()
-        {
+        let mut envelope = if path == STDIN || self.trust.is_some() {
             let (bytes, origin) = (bytes(path)?, name(path));
-            if let Some(trusted) = &self.trusted {
-                signature::check(&bytes, &origin, trusted)?;
-            } else if self.refuses_broken_signature {
-                signature::check_intact(&bytes, &origin)?;
+            if let Some(trust) = &self.trust {
+                trust.check(&bytes, &origin)?;
             }
             self.reader.read_bytes(&bytes, &origin)?
         } else {
@@ -68,7 +60,7 @@ impl Inputs<'_> {
     pub(crate) fn read_all(&self, paths: &[PathBuf]) -> Result<Envelope> {
         match paths {
             [only] => self.read(only),
-            _ => Ok(Envelope::merge(
+            _ => Ok(iron_matching::merge(
                 paths.iter().map(|path| self.read(path)).collect::<Result<_>>()?,
             )?),
         }
@@ -78,9 +70,9 @@ impl Inputs<'_> {
 /// The bytes of a file, or of stdin.
 pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>> {
     if path == STDIN {
-        Ok(iron_ingest::load_stream(io::stdin(), &name(path))?)
+        Ok(iron_readers::load_stream(io::stdin(), &name(path))?)
     } else {
-        Ok(iron_ingest::load_bytes(path)?)
+        Ok(iron_readers::load_bytes(path)?)
     }
 }
 

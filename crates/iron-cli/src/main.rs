@@ -14,6 +14,7 @@ mod signature;
 mod store;
 mod ui;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -25,6 +26,11 @@ fn main() -> ExitCode {
             let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
             error_report::remember(&Vec::from_iter(cause.split_whitespace()).join(" "), None);
             error_report::print_if_no_report();
+            // It quotes the argument at fault, which may hold a secret.
+            if !std::io::stderr().is_terminal() {
+                ui::aside(&iron_redact::command(&text));
+                std::process::exit(error.exit_code());
+            }
         }
         error.exit()
     });

@@ -1,7 +1,7 @@
 //! The flags that read figures and answers from what two commands print.
 
+use iron_config::{Commands, OutputMetric};
 use iron_envelope::{Kind, Metric};
-use iron_runner::{Commands, OutputMetric};
 use iron_verdict::Options;
 
 use crate::error::{Error, Result};
@@ -55,7 +55,7 @@ impl FromOutput {
                 let names = [BENCHMARK, BENCHMARK, &name];
                 metric.better = options.direction_in(&names, &Metric::from_value(&name, 0.0));
                 if metric.better.is_none() {
-                    let name = iron_report::printable(&name);
+                    let name = iron_render::printable(&name);
                     ui::warn(format!(
                         "{name} will get no verdict; pass --lower-is-better {name} or \
                          --higher-is-better {name}"

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use iron_envelope::Benchmark;
-use iron_report::printable;
+use iron_render::printable;
 use iron_runner::{Decided, Event, Progress, Side};
 use iron_verdict::Row;
 
@@ -26,7 +26,13 @@ const MOST_INTERIM_ROWS: usize = 2;
 
 /// Does some work, and shows its progress until it ends.
 pub(crate) fn shown<T>(work: impl FnOnce(&mut Progress<'_>) -> T) -> T {
-    let mut display = Display { bar: None, last_shown: None, first_label: None, is_suite: false };
+    let mut display = Display {
+        bar: None,
+        last_shown: None,
+        first_label: None,
+        is_suite: false,
+        began: Instant::now(),
+    };
     let done = work(&mut |event| display.show(&event));
     ui::set_bar(None);
     done
@@ -34,6 +40,7 @@ pub(crate) fn shown<T>(work: impl FnOnce(&mut Progress<'_>) -> T) -> T {
 
 struct Display {
     bar: Option<ProgressBar>,
+    began: Instant,
     last_shown: Option<Instant>,
     first_label: Option<String>,
     /// There are several benchmarks, so a line for each interim analysis would be too much.
@@ -73,7 +80,9 @@ impl Display {
                 let (time, size) = (words(left), size.unwrap_or_default());
                 ui::note(format!("expect at most {time} more, for up to {pairs} pairs{size}"));
             }
-            Event::Look { pairs, rows, .. } if !self.is_suite => show_interim_analysis(pairs, rows),
+            Event::InterimAnalysis { pairs, rows, .. } if !self.is_suite => {
+                show_interim_analysis(pairs, rows)
+            }
             _ => {}
         }
     }
@@ -98,7 +107,10 @@ impl Display {
                 bar.set_prefix(format!(" {unit}{}", time()));
                 bar.set_message(printable(label).into_owned());
             }
-            None if left.is_some() && is_due(LOG_INTERVAL) => {
+            // A first round can be long, and gives no estimate of the time that is left.
+            None if is_due(LOG_INTERVAL)
+                && (left.is_some() || self.began.elapsed() > LOG_INTERVAL) =>
+            {
                 ui::note(format!("{done}/{total} {unit}{}", time()))
             }
             _ => return,

@@ -29,7 +29,7 @@ pub(crate) fn private_key(path: &Path) -> Result<PrivateKey> {
 }
 
 /// The keys of `--key`, or else those of `iron.toml`.
-pub(crate) fn trusted_keys(given: &[PathBuf], config: Option<&Config>) -> Result<Vec<PublicKey>> {
+fn trusted_keys(given: &[PathBuf], config: Option<&Config>) -> Result<Vec<PublicKey>> {
     let Some(config) = config.filter(|_| given.is_empty()) else {
         return given.iter().map(|path| Ok(PublicKey::load(path)?)).collect();
     };
@@ -51,31 +51,56 @@ fn is_key_text(text: &str) -> bool {
     KEY_STARTS.iter().any(|start| text.trim_start().starts_with(start))
 }
 
-/// Refuses a file whose signature is missing, broken or not from a trusted key.
-pub(crate) fn verify(bytes: &[u8], origin: &str, trusted: &[PublicKey]) -> Result<Verified> {
-    iron_ingest::signature::verify(bytes, trusted).map_err(|refusal| {
-        let hint = match &refusal {
-            Refusal::Unsigned => "its author can sign it with `iron sign` or `iron snap --key`",
-            Refusal::Untrusted(_) => {
-                "if you know that signer, pass their public key with --key, or add it to \
-                 trusted_keys in iron.toml"
-            }
-            Refusal::Method(method) if method == "sigstore-cosign" => {
-                "InferenceBench's `bench verify` checks Sigstore signatures"
-            }
-            Refusal::Method(_) => "a later iron may know that method",
-            _ => "get the file again from whoever signed it",
-        };
-        Error::from(refusal).about(origin).hint(hint)
-    })
+/// Whose signatures are accepted.
+pub(crate) struct Trust {
+    keys: Vec<PublicKey>,
+    any_signer: bool,
 }
 
-/// As [`verify`], and says who signed beside another command's report.
-pub(crate) fn check(bytes: &[u8], origin: &str, trusted: &[PublicKey]) -> Result<()> {
-    let verified = verify(bytes, origin, trusted)?;
-    let say = if verified.trusted { ui::note } else { ui::warn };
-    say(outcome(origin, &verified));
-    Ok(())
+impl Trust {
+    pub(crate) fn new(
+        given: &[PathBuf],
+        any_signer: bool,
+        config: Option<&Config>,
+    ) -> Result<Self> {
+        Ok(Self { keys: trusted_keys(given, config)?, any_signer })
+    }
+
+    /// Refuses a file whose signature is missing, broken or not from an accepted signer.
+    pub(crate) fn verify(&self, bytes: &[u8], origin: &str) -> Result<Verified> {
+        let verified = iron_readers::signature::verify(bytes, &[]).and_then(|mut verified| {
+            verified.trusted = self.keys.contains(&verified.signer);
+            let is_accepted = verified.trusted || self.any_signer;
+            if is_accepted { Ok(verified) } else { Err(Refusal::Untrusted(verified.signer)) }
+        });
+        verified.map_err(|refusal| {
+            let hint = next_step(&refusal);
+            Error::from(refusal).about(origin).hint(hint)
+        })
+    }
+
+    /// As [`verify`](Self::verify), and says who signed beside another command's report.
+    pub(crate) fn check(&self, bytes: &[u8], origin: &str) -> Result<()> {
+        let verified = self.verify(bytes, origin)?;
+        let say = if verified.trusted { ui::note } else { ui::warn };
+        say(outcome(origin, &verified));
+        Ok(())
+    }
+}
+
+fn next_step(refusal: &Refusal) -> &'static str {
+    match refusal {
+        Refusal::Unsigned => "its author can sign it with `iron sign` or `iron snap --key`",
+        Refusal::Untrusted(_) => {
+            "if you know that signer, pass their public key with --key, or add it to trusted_keys \
+             in iron.toml; --any-signer accepts whoever signed"
+        }
+        Refusal::Method(method) if method == "sigstore-cosign" => {
+            "InferenceBench's `bench verify` checks Sigstore signatures"
+        }
+        Refusal::Method(_) => "a later iron may know that method",
+        _ => "get the file again from whoever signed it",
+    }
 }
 
 pub(crate) fn outcome(origin: &str, verified: &Verified) -> String {
@@ -84,15 +109,5 @@ pub(crate) fn outcome(origin: &str, verified: &Verified) -> String {
         format!("{origin} is signed by the trusted key {signer}")
     } else {
         format!("{origin} is intact and signed by {signer}, but nobody vouched for that key")
-    }
-}
-
-/// Refuses a file that has changed since it was signed, as saving it again would hide that.
-pub(crate) fn check_intact(bytes: &[u8], origin: &str) -> Result<()> {
-    match iron_ingest::signature::verify(bytes, &[]) {
-        Err(error @ (Refusal::Mismatch | Refusal::Malformed(_))) => Err(Error::from(error)
-            .about(origin)
-            .hint("to use it all the same, remove its `signature`")),
-        _ => Ok(()),
     }
 }

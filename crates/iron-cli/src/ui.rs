@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use indicatif::ProgressBar;
-use iron_report::{Format, View, printable};
+use iron_render::{Format, View, printable};
 use terminal_size::terminal_size_of;
 
 /// The bar on the screen, which must make way for any other text.
@@ -92,9 +92,12 @@ pub(crate) fn error(text: impl Display) {
 }
 
 /// Lines after the first are indented, so that quoted text cannot pass for iron's own.
+/// Anything but a terminal may be a log that others read, so it gets no secrets.
 fn say(style: Style, label: &str, text: impl Display) {
     let text = text.to_string().replace('\t', "    ");
-    let mut lines = text.lines().map(printable);
+    let is_private = io::stderr().is_terminal();
+    let shown = |line: &str| if is_private { line.to_owned() } else { iron_redact::command(line) };
+    let mut lines = text.lines().map(|line| printable(&shown(line)).into_owned());
     let mut out = format!("{style}{label}{}{style:#}\n", lines.next().unwrap_or_default());
     out.extend(lines.map(|line| format!("  | {line}\n")));
     aside(&out);

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use crate::case::Limits;
 use crate::case_state::CaseState;
-use crate::rounds::{Batch, GroupState, Rounds};
 
 /// No budget cuts a case to fewer runs than this.
 pub(crate) const FEWEST_RUNS: usize = 3;
@@ -12,74 +12,50 @@ pub(crate) const FEWEST_RUNS: usize = 3;
 /// least, so that slow cases cannot take the whole budget.
 const LARGEST_LEAD: u32 = 2;
 
-impl Rounds<'_> {
-    /// The cases that run in this round, as many to a request as each group wants.
-    ///
-    /// After the first round, the cases that seemed worse against a stored baseline have the first
-    /// half of the budget to themselves. Live cases get equal time, not equal numbers of pairs, so
-    /// that a slow one cannot starve the rest.
-    pub(crate) fn due(&self) -> Vec<Batch> {
-        let only_first = self.done > 0
-            && !self.is_half_spent()
-            && self.budget.is_some()
-            && self.open().any(|(_, case_state)| case_state.case.goes_first);
-        let may_run = |case_state: &CaseState| {
-            case_state.is_open && (case_state.case.goes_first || !only_first)
-        };
-        let next_totals =
-            self.case_states.iter().filter(|c| may_run(c)).map(|c| c.spent + c.cost());
-        let lead = next_totals.min().filter(|_| self.is_live).map(|least| least * LARGEST_LEAD);
-        let is_behind = |&at: &usize| {
-            let case_state = &self.case_states[at];
-            case_state.runs < FEWEST_RUNS || lead.is_none_or(|lead| case_state.spent <= lead)
-        };
-        let mut batches = Vec::new();
-        for goes_first in [true, false] {
-            for (group, state) in self.groups.iter().enumerate() {
-                let is_wanted = |&at: &usize| {
-                    may_run(&self.case_states[at])
-                        && self.case_states[at].case.goes_first == goes_first
-                };
-                let wanted: Vec<usize> = state.case_states.clone().filter(is_wanted).collect();
-                let due = wanted.chunks(state.batch).filter(|batch| batch.iter().any(is_behind));
-                batches.extend(
-                    due.map(|case_states| Batch { group, case_states: case_states.to_vec() }),
-                );
-            }
-        }
-        batches
-    }
+/// The time that there is, and how much of it has gone.
+#[derive(Debug)]
+pub(crate) struct Budget {
+    pub whole: Option<Duration>,
+    pub spent: Duration,
+    /// The limits of each group, and the time of its pairs so far.
+    pub groups: Vec<(Limits, Duration)>,
+}
 
-    pub(crate) fn is_past_budget(&self, batch: &Batch, cost: Duration) -> bool {
-        // A resumed comparison adds at least one pair, however long that takes.
-        self.done > 0
-            && batch.case_states.iter().all(|&at| self.case_states[at].runs >= FEWEST_RUNS)
-            && cost > self.time_for(&self.groups[batch.group])
+impl Budget {
+    pub(crate) fn most_runs(&self, case: &CaseState) -> usize {
+        self.groups[case.group].0.most_runs
     }
 
     pub(crate) fn is_half_spent(&self) -> bool {
-        self.budget.is_some_and(|budget| self.elapsed() >= budget / 2)
+        self.whole.is_some_and(|whole| self.spent >= whole / 2)
+    }
+
+    /// Whether these cases of one group can have another pair.
+    pub(crate) fn allows(&self, cases: &[&CaseState]) -> bool {
+        let cost: Duration = cases.iter().map(|case| case.cost()).sum();
+        cases.iter().any(|case| case.runs() < FEWEST_RUNS) || cost <= self.time_for(cases[0])
     }
 
     /// The most pairs that a case could end with, if it had all the time that is left.
-    pub(crate) fn reachable_pairs(&self, group: &GroupState, case_state: &CaseState) -> usize {
-        let affordable = match case_state.cost() {
+    pub(crate) fn reachable_pairs(&self, case: &CaseState) -> usize {
+        let affordable = match case.cost() {
             Duration::ZERO => usize::MAX,
-            cost => self.time_for(group).div_duration_f64(cost) as usize,
+            cost => self.time_for(case).div_duration_f64(cost) as usize,
         };
-        case_state.runs.saturating_add(affordable).min(group.limits.most_runs)
+        case.runs().saturating_add(affordable).min(self.most_runs(case))
     }
 
-    /// The most runs that are left, and the most time, once every case has been timed.
-    pub(crate) fn remaining(&self) -> (usize, Option<Duration>) {
+    /// The most runs that are left, and the most time, once every open case has been timed.
+    pub(crate) fn remaining(&self, cases: &[CaseState]) -> (usize, Option<Duration>) {
         let (mut runs, mut planned, mut owed) = (0_usize, Some(Duration::ZERO), Duration::ZERO);
-        for (group, case_state) in self.open() {
-            let time_until = |last_run: usize| {
-                let runs = last_run.min(group.limits.most_runs).saturating_sub(case_state.runs);
-                case_state.cost().saturating_mul(runs.try_into().unwrap_or(u32::MAX))
+        for case in cases.iter().filter(|case| case.is_open) {
+            let runs_until =
+                |last: usize| last.min(self.most_runs(case)).saturating_sub(case.runs());
+            let time_until = |last: usize| {
+                case.cost().saturating_mul(runs_until(last).try_into().unwrap_or(u32::MAX))
             };
-            runs = runs.saturating_add(group.limits.most_runs - case_state.runs);
-            planned = planned.filter(|_| case_state.runs > 0);
+            runs = runs.saturating_add(runs_until(usize::MAX));
+            planned = planned.filter(|_| case.runs() > 0);
             planned = planned.map(|time| time.saturating_add(time_until(usize::MAX)));
             owed += time_until(FEWEST_RUNS);
         }
@@ -87,11 +63,20 @@ impl Rounds<'_> {
     }
 
     fn time_left(&self) -> Duration {
-        self.budget.map_or(Duration::MAX, |budget| budget.saturating_sub(self.elapsed()))
+        self.whole.map_or(Duration::MAX, |whole| whole.saturating_sub(self.spent))
     }
 
-    fn time_for(&self, group: &GroupState) -> Duration {
-        let own = group.limits.budget.map(|budget| budget.saturating_sub(group.spent));
+    fn time_for(&self, case: &CaseState) -> Duration {
+        let (limits, spent) = self.groups[case.group];
+        let own = limits.budget.map(|budget| budget.saturating_sub(spent));
         self.time_left().min(own.unwrap_or(Duration::MAX))
     }
+}
+
+/// Tells whether a case is due a pair in this round. Cases get equal time, not equal numbers of
+/// pairs, so that a slow one cannot starve the rest.
+pub(crate) fn fair_share(cases: &[CaseState]) -> impl Fn(&CaseState) -> bool + use<> {
+    let next_totals = cases.iter().filter(|case| case.is_open).map(|case| case.spent + case.cost());
+    let lead = next_totals.min().unwrap_or_default() * LARGEST_LEAD;
+    move |case| case.runs() < FEWEST_RUNS || case.spent <= lead
 }

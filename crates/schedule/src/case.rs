@@ -2,41 +2,56 @@
 
 use std::time::Duration;
 
-use iron_envelope::CaseId;
+use iron_envelope::{CaseId, Method};
 
-use crate::BySide;
+use crate::side::BySide;
 
 /// The smallest thing that can be run and decided by itself.
 #[derive(Debug, Clone)]
-#[doc(hidden)]
 pub struct Case {
     pub id: CaseId,
-    /// Which sides have it.
+    /// The sides that run it.
     pub sides: BySide<bool>,
-    /// It seemed worse when compared with a stored baseline, so it is measured before the others.
-    pub goes_first: bool,
 }
 
 impl Case {
-    /// A case that both sides have.
+    /// A case that both sides run.
     pub fn new(id: CaseId) -> Self {
-        Self { id, sides: BySide::from_fn(|_| true), goes_first: false }
+        Self { id, sides: BySide::from_fn(|_| true) }
     }
 }
 
 /// The cases of one benchmark or harness, which share their limits.
 #[derive(Debug, Clone)]
-#[doc(hidden)]
 pub struct Group {
     pub cases: Vec<Case>,
-    /// How many cases are asked for at once, since one process can run them all.
+    /// How many cases one process may run.
     pub batch: usize,
+    /// Its cases share a start-up in each round, so they all get a pair whenever one does.
+    pub is_in_step: bool,
     pub limits: Limits,
+    /// The method of a case that both sides run, unless an obstacle is found.
+    pub quietest: Method,
+    /// Its sides can be timed by a CPU clock even where they take turns.
+    pub has_cpu_clock: bool,
+}
+
+impl Group {
+    /// Cases that run one by one, in turns and by the wall clock.
+    pub fn plain(cases: Vec<Case>, limits: Limits) -> Self {
+        Self {
+            cases,
+            batch: 1,
+            is_in_step: false,
+            limits,
+            quietest: Method::default(),
+            has_cpu_clock: false,
+        }
+    }
 }
 
 /// How much one group may be measured.
 #[derive(Debug, Clone, Copy)]
-#[doc(hidden)]
 pub struct Limits {
     /// The most runs of each case on each side.
     pub most_runs: usize,
@@ -44,4 +59,12 @@ pub struct Limits {
     pub warmup: usize,
     /// How long all its runs may take.
     pub budget: Option<Duration>,
+}
+
+impl Limits {
+    /// What a live comparison may take where nothing else is said.
+    pub const LIVE: Self = Self { most_runs: 100, warmup: 1, budget: None };
+
+    /// The same for a snapshot.
+    pub const SNAPSHOT: Self = Self { most_runs: 5, ..Self::LIVE };
 }

@@ -1,9 +1,9 @@
 use std::time::Duration;
 
-use iron_envelope::{Benchmark, Envelope};
+use iron_envelope::Benchmark;
 use iron_verdict::Row;
 
-use crate::{Live, Side};
+use crate::side::Side;
 
 /// Is told how the work is going.
 pub type Progress<'a> = dyn FnMut(Event<'_>) + 'a;
@@ -42,17 +42,12 @@ pub enum Event<'a> {
     },
     /// A live comparison has made an interim analysis, to see whether it can stop.
     #[non_exhaustive]
-    Look {
+    InterimAnalysis {
         /// The most pairs that any row has.
         pairs: usize,
         /// The rows that it analysed. Those that are inconclusive go on.
         rows: &'a [Row],
     },
-    /// The working tree has been measured by itself. Saving it now keeps it whatever comes next.
-    Captured(&'a Envelope),
-    /// A comparison that can be resumed has finished a pair. These are all its runs so far.
-    #[doc(hidden)]
-    Paired(&'a Live),
 }
 
 /// How many rows of a live comparison no longer keep the gate undecided.

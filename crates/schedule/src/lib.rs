@@ -1,28 +1,31 @@
-//! Chooses which case gets the next pair of runs, and when to stop.
+//! Internal to iron: the one scheduler. It names the next pair of runs and its method, keeps the
+//! list of pairs, and says when to stop.
 //!
-//! This crate starts no process and reads no file. Measuring is behind a trait, so its tests have
-//! a machine and a clock of their own. `iron-runner` re-exports what a user of the library needs.
+//! It starts no process, and reads neither a file nor the clock, so its tests have a machine of
+//! their own.
+#![allow(missing_docs)]
 
 mod budget;
 mod case;
 mod case_state;
 mod event;
+mod interim;
+mod job;
 mod live;
-mod one_side;
+mod method;
+mod own_measure;
 mod pair;
 mod plan;
-mod resume;
-mod rounds;
+mod schedule;
 mod side;
-mod sides;
 
 pub use case::{Case, Group, Limits};
 pub use event::{Decided, Event, Progress};
-pub use live::compare_in_pairs;
-pub use one_side::{Measure, Task, live};
-pub use pair::{MeasurePair, Pair, PairRequest};
+pub use job::{Finding, Job, JobResult, Task};
+pub use live::Live;
+pub use method::{Obstacle, method};
+pub use own_measure::live;
+pub use pair::{Pair, unfold};
 pub use plan::Plan;
-pub use resume::Resume;
-pub use rounds::{Suite, capture};
+pub use schedule::{Goal, Schedule};
 pub use side::{BySide, Side};
-pub use sides::Live;

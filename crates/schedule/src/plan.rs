@@ -5,7 +5,7 @@ use std::time::Duration;
 use iron_envelope::Shard;
 use iron_verdict::Patterns;
 
-use crate::{Limits, Resume};
+use crate::case::Limits;
 
 const DEFAULT_LIVE_BUDGET: Duration = Duration::from_secs(10 * 60);
 
@@ -33,31 +33,21 @@ pub struct Plan {
     pub together: Option<bool>,
     /// How many layouts of a harness's code each side gets. Zero measures it as it was built.
     pub layouts: Option<usize>,
+    /// A benchmark is measured even if the change cannot reach it.
+    pub no_skip: bool,
     /// Fixes the coin that orders each pair.
     pub seed: Option<u64>,
-    /// Whether a comparison of one case is measured in several sittings.
-    #[doc(hidden)]
-    pub resume: Resume,
     /// Once this is set, the current run is ended and what has been measured is returned.
     pub stop: Arc<AtomicBool>,
 }
 
-impl Limits {
-    /// What a live comparison may take where nothing else is said.
-    pub const LIVE: Self = Self { most_runs: 100, warmup: 1, budget: None };
-
-    /// The same for a capture.
-    pub const CAPTURE: Self = Self { most_runs: 5, ..Self::LIVE };
-}
-
 impl Plan {
-    #[doc(hidden)]
+    /// Whether `stop` has been set.
     pub fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
     }
 
     /// The limits that a project asks for, with this plan's in their place where it has any.
-    #[doc(hidden)]
     pub fn limits(&self, usual: Limits, is_live: bool) -> Limits {
         let most_runs = match (self.runs, self.max_runs) {
             _ if self.counts_only => 1,
@@ -73,7 +63,6 @@ impl Plan {
     }
 
     /// How long the whole suite may take, given the budget that a project asks for.
-    #[doc(hidden)]
     pub fn whole_budget(&self, usual: Option<Duration>, is_live: bool) -> Option<Duration> {
         let usual = usual.or(is_live.then_some(DEFAULT_LIVE_BUDGET));
         self.budget.or(usual.filter(|_| self.runs.is_none()))

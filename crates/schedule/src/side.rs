@@ -11,11 +11,9 @@ pub enum Side {
 
 impl Side {
     /// The baseline, then the candidate.
-    #[doc(hidden)]
     pub const BOTH: [Self; 2] = [Self::Baseline, Self::Candidate];
 
     /// The side that this one is compared with.
-    #[doc(hidden)]
     #[must_use]
     pub fn other(self) -> Self {
         match self {
@@ -27,7 +25,6 @@ impl Side {
 
 /// One value for each side.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct BySide<T> {
     pub baseline: T,
     pub candidate: T,

@@ -1,12 +1,13 @@
 //! Where the time of a suite goes, on a made-up machine whose clock moves only when a pair runs.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use fastrand::Rng;
-use iron_envelope::{Benchmark, Better, CaseId, Metric};
+use iron_envelope::{Benchmark, Better, CaseId, Clock, Metric, Mode};
 use iron_schedule::{
-    Case, Group, Limits, MeasurePair, Pair, PairRequest, Plan, Side, Suite, compare_in_pairs,
+    Case, Finding, Goal, Group, Job, JobResult, Limits, Live, Obstacle, Plan, Schedule, Side, Task,
+    method,
 };
 use iron_verdict::{Comparison, Decision, Options, Row, Verdict};
 
@@ -28,28 +29,27 @@ struct Machine {
     cases: Vec<Made>,
     pairs: HashMap<&'static str, usize>,
     rng: Rng,
-    clock: Instant,
 }
 
-impl MeasurePair for Machine {
-    fn measure(&mut self, request: &PairRequest<'_>) -> Pair {
-        let (id, mut pair) = (&request.cases[0].id, Pair::default());
-        let made = *self.cases.iter().find(|made| made.name == id.label()).unwrap();
+impl Machine {
+    fn run(&mut self, job: &Job) -> JobResult {
+        let mut result = JobResult::default();
+        if job.task == Task::Probe {
+            return result;
+        }
+        let made = *self.cases.iter().find(|made| made.name == job.cases[0].label()).unwrap();
         let number = self.pairs.entry(made.name).or_default();
         *number += 1;
-        pair.restarted.extend((*number == made.restarts_at).then(|| id.clone()));
+        let obstacle = (*number == made.restarts_at).then_some(Obstacle::Waits);
+        result.findings.push(Finding { obstacle, size: 0 });
         let ratio = if *number < made.restarts_at { 100.0 } else { made.ratio };
         for (side, level) in [(Side::Baseline, 1.0), (Side::Candidate, ratio)] {
             let time = Metric::from_value("time", level * (1.0 + made.noise * self.rng.f64()));
-            pair.results[side] =
+            result.values[side] =
                 vec![Benchmark::new(made.name).with_metric(time.with_better(Better::Lower))];
         }
-        self.clock += Duration::from_secs(made.seconds);
-        pair
-    }
-
-    fn now(&self) -> Instant {
-        self.clock
+        result.elapsed = Duration::from_secs(made.seconds);
+        result
     }
 }
 
@@ -58,22 +58,24 @@ fn compare(cases: &[Made], seconds: u64) -> Comparison {
 }
 
 fn compare_with_seed(cases: &[Made], seconds: u64, seed: u64) -> Comparison {
-    let group = |made: &Made| Group {
-        cases: vec![Case::new(CaseId { bench: made.name.into(), name: None })],
-        batch: 1,
-        limits: Limits { warmup: 0, ..Limits::LIVE },
+    let group = |made: &Made| {
+        let case = Case::new(CaseId { bench: made.name.into(), name: None });
+        let plain = Group::plain(vec![case], Limits { warmup: 0, ..Limits::LIVE });
+        Group { quietest: method(Clock::Cpu, Mode::Together), ..plain }
     };
     let (mut plan, options) = (Plan::default(), Options::default());
     plan.seed = Some(seed);
-    let groups = cases.iter().map(group).collect();
-    let suite = Suite { groups, plan: &plan, budget: Some(Duration::from_secs(seconds)) };
-    let mut machine = Machine {
-        cases: cases.into(),
-        pairs: HashMap::new(),
-        rng: Rng::with_seed(seed),
-        clock: Instant::now(),
-    };
-    compare_in_pairs(&mut machine, suite, &options, &mut |_| {}).compare(&options)
+    let (groups, budget) = (cases.iter().map(group).collect(), Duration::from_secs(seconds));
+    let mut schedule = Schedule::new(groups, Goal::Comparison(&options), &plan, Some(budget));
+    let mut machine =
+        Machine { cases: cases.into(), pairs: HashMap::new(), rng: Rng::with_seed(seed) };
+    let mut spent = Duration::ZERO;
+    while let Some(job) = schedule.next(spent, &mut |_| {}) {
+        let result = machine.run(&job);
+        spent += result.elapsed;
+        schedule.record(&job, result, &mut |_| {});
+    }
+    Live::from(schedule.results()).compare(&options)
 }
 
 fn row<'a>(comparison: &'a Comparison, name: &str) -> &'a Row {

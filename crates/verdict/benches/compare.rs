@@ -5,7 +5,7 @@ use criterion::{Criterion, criterion_group, criterion_main};
 use iron_envelope::{Benchmark, Envelope, Metric, Pairing};
 use iron_verdict::{Options, compare};
 
-fn capture(seed: u64, rows: usize, [runs, samples]: [usize; 2], is_paired: bool) -> Envelope {
+fn snapshot(seed: u64, rows: usize, [runs, samples]: [usize; 2], is_paired: bool) -> Envelope {
     let mut noise = fastrand::Rng::with_seed(seed);
     let result = |row| {
         let runs = (0..runs).map(|_| (0..samples).map(|_| 100.0 + 8.0 * noise.f64()).collect());
@@ -26,7 +26,7 @@ fn judge(criterion: &mut Criterion) {
         ("runs", 1000, [5, 10]),
         ("paired", 100, [100, 1]),
     ] {
-        let [old, new] = [1, 2].map(|seed| capture(seed, rows, shape, basis == "paired"));
+        let [old, new] = [1, 2].map(|seed| snapshot(seed, rows, shape, basis == "paired"));
         criterion.bench_function(&format!("compare/{basis}"), |bencher| {
             bencher.iter(|| compare(&old, &new, &Options::default()));
         });

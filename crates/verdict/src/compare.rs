@@ -1,57 +1,73 @@
 //! Two envelopes into one comparison.
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope};
 
-use crate::across::pair_across_params;
-use crate::judge::Judge;
-use crate::matching::{Match, match_in_order, match_results};
+use crate::benchmark::Matched;
+use crate::comparison::Comparison;
+use crate::decision::{Decision, Gate};
+use crate::evidence::Analysis;
+use crate::matching::match_results;
+use crate::options::Options;
 use crate::parallel::in_halves;
-use crate::result::Judged;
-use crate::stats::paired::Analysis;
-use crate::{Comparison, Decision, Gate, Options, context, failed_base, reference, result};
+use crate::{context, reference};
 
 /// Judges every metric of `candidate` against `baseline`.
 pub fn compare(baseline: &Envelope, candidate: &Envelope, options: &Options) -> Comparison {
-    compare_at(Analysis::Final, [baseline, candidate], options)
+    compare_at([baseline, candidate], options, false)
 }
 
-/// Judges live pairs that are still being measured, by the stricter rules that make it safe to
-/// stop early. It is meant for the numbers of pairs that [`looks`](crate::looks) gives.
+/// Makes an interim analysis of live pairs, by the stricter rules that make it safe to stop early.
 /// A row that is not inconclusive here is decided: [`compare`] gives it the same verdict.
-#[doc(hidden)]
 pub fn compare_so_far(baseline: &Envelope, candidate: &Envelope, options: &Options) -> Comparison {
-    compare_at(Analysis::Interim, [baseline, candidate], options)
+    compare_at([baseline, candidate], options, true)
 }
 
-fn compare_at(analysis: Analysis, envelopes: [&Envelope; 2], options: &Options) -> Comparison {
-    let [baseline, candidate] = envelopes;
-    let in_order = match_in_order([&baseline.results, &candidate.results]);
-    let respelled = match in_order {
-        Some(_) => Cow::Borrowed(&baseline.results[..]),
-        None => crate::respelling::baseline(&baseline.results, &candidate.results),
-    };
+fn compare_at(envelopes: [&Envelope; 2], options: &Options, is_interim: bool) -> Comparison {
+    // A stored baseline is redacted, so today's rows match its own only if they are too.
+    let redacted = envelopes.map(Envelope::redacted);
+    let envelopes @ [baseline, candidate] = [&*redacted[0], &*redacted[1]];
+    let (matches, respelled, param_warnings) =
+        match_results([&baseline.results, &candidate.results], options);
     let sides = [&*respelled, &candidate.results];
-    let mut matches = in_order.unwrap_or_else(|| match_results(sides));
-    let param_warnings = pair_across_params(&mut matches, sides, options);
-    let results =
-        |found: &Match| [0, 1].map(|side| found.positions[side].map(|at| &sides[side][at]));
+    let (absent, benchmarks): (Vec<_>, Vec<_>) = (matches.iter())
+        .map(|found| {
+            let results = [0, 1].map(|side| found.positions[side].map(|at| &sides[side][at]));
+            Matched { found, results, options }
+        })
+        .partition(|benchmark| benchmark.results.iter().flatten().all(|result| is_absent(result)));
 
-    let (reference_floor, floor_warning) =
-        reference::noise_floor(&matches, sides, options.tolerance_of(None))
-            .filter(|_| options.noise_floor.is_none())
-            .unzip();
-    let count_tests = |part: Range<usize>| -> usize {
-        matches[part].iter().map(|found| result::tested_rows(found, results(found), options)).sum()
-    };
-    let tested_rows: usize = in_halves(matches.len(), count_tests).iter().sum();
+    let tests =
+        in_halves(benchmarks.len(), |part| benchmarks[part].iter().map(Matched::tests).sum());
     let shards = candidate.shard.map_or(1, |shard| shard.count as usize);
+    let analysis = Analysis { is_interim, tests: (tests.iter().sum::<usize>() * shards).max(1) };
+
+    // A command that fails early gives no rows, so its result may have no counterpart by name.
+    let pairings = candidate.results.iter().filter_map(|result| result.pairing.as_deref());
+    let live = HashSet::from_iter(pairings.map(|pairing| &pairing.id));
+    let has_failed_live = |old: &Benchmark| {
+        old.failure().is_some() && old.pairing.as_ref().is_some_and(|own| live.contains(&own.id))
+    };
+    let expected_rows: usize = candidate.results.iter().map(|result| result.metrics.len()).sum();
+    let [mut rows, more_rows] = in_halves(benchmarks.len(), |part| {
+        // Each half has room for both, so that joining them moves only the second. Pages that are
+        // never touched cost no memory.
+        let mut rows = Vec::with_capacity(if part.is_empty() { 0 } else { expected_rows });
+        for benchmark in &benchmarks[part] {
+            let has_base_failed = benchmark.results[0].is_some_and(has_failed_live);
+            benchmark.add_rows(&mut rows, has_base_failed, analysis);
+        }
+        rows
+    });
+    rows.extend(more_rows);
+    let mut gating_bases = rows.iter().filter(|row| row.gates).filter_map(|row| row.positions[0]);
+    let base_failed =
+        !live.is_empty() && gating_bases.any(|at| has_failed_live(&sides[0][at as usize]));
 
     let context_differences = context::differences(envelopes);
-    let warnings =
-        floor_warning.into_iter().chain(context::warnings(&context_differences)).collect();
+    let drift = reference::drift_warning(&rows, options.tolerance_of(None));
     let mut comparison = Comparison {
         schema_version: Comparison::SCHEMA_VERSION,
         gate: Gate::Pass,
@@ -61,42 +77,27 @@ fn compare_at(analysis: Analysis, envelopes: [&Envelope; 2], options: &Options) 
         baseline_source: baseline.into(),
         candidate_source: candidate.into(),
         shard: candidate.shard,
-        base_failed: false,
+        base_failed,
         context_match: context::matching(envelopes),
+        warnings: drift.into_iter().chain(context::warnings(&context_differences)).collect(),
         context_differences,
-        reference_floor,
-        metrics: Vec::new(),
+        reference_floor: None,
+        metrics: rows,
+        cases: BTreeMap::new(),
         profiles: Vec::new(),
-        warnings,
     };
-    let is_present =
-        |found: &Match| !results(found).iter().flatten().all(|result| is_absent(result));
-    let expected_rows: usize = candidate.results.iter().map(|result| result.metrics.len()).sum();
-    let [judged, rest] = in_halves(matches.len(), |part| {
-        let mut judge = Judge::new(options, analysis, reference_floor, tested_rows * shards);
-        // Each half has room for both, so that joining them moves only the second. Pages that are
-        // never touched cost no memory.
-        let rows = Vec::with_capacity(if part.is_empty() { 0 } else { expected_rows });
-        let mut judged = Judged { rows, warnings: Vec::new() };
-        for found in matches[part].iter().filter(|found| is_present(found)) {
-            result::add_rows(found, results(found), &mut judge, &mut judged);
-        }
-        judged
-    });
-    comparison.metrics = judged.rows;
-    comparison.metrics.extend(rest.rows);
-    for warning in judged.warnings.into_iter().chain(rest.warnings) {
-        warning.add_to(&mut comparison.warnings);
-    }
-    let unimplemented = matches.iter().filter(|found| !is_present(found)).count();
-    if unimplemented > 0 {
+    // Labels are unique, so these warnings cannot repeat.
+    comparison.warnings.extend(benchmarks.iter().flat_map(Matched::changed_texts));
+    if !absent.is_empty() {
         let message =
-            format!("benchmarks skipped or not implemented on either side: {unimplemented}");
+            format!("benchmarks skipped or not implemented on either side: {}", absent.len());
         comparison.warn(CaveatKind::Skipped, message);
     }
     comparison.warnings.extend(param_warnings);
     pass_on_caveats(envelopes, &mut comparison);
-    failed_base::mark_rows(envelopes, &mut comparison);
+    if base_failed {
+        comparison.warn(CaveatKind::Failure, "the baseline did not run, so this is no pass");
+    }
     comparison.conclude();
     comparison
 }

@@ -1,15 +1,20 @@
 use std::collections::BTreeMap;
 
-use iron_envelope::{Caveat, CaveatKind, Envelope, MergeError, Shard};
+use iron_envelope::{CaseId, Caveat, CaveatKind, Envelope, Shard};
+use iron_matching::MergeError;
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::context::{ContextMatch, Sides};
+use crate::decision::{Decision, Gate, decide};
 use crate::profile::BenchmarkProfile;
-use crate::{ContextMatch, Decision, Gate, Row, Sides, Verdict};
+use crate::row::{Row, Verdict};
 
-/// The verdicts on two captures. Serialized, it is the JSON report.
-#[derive(Debug, Clone, PartialEq)]
+/// The verdicts on two snapshots. Serialized, it is the JSON report.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self")]
+#[schemars(rename = "Comparison")]
 #[non_exhaustive]
 pub struct Comparison {
     /// The version of the report's format.
@@ -17,34 +22,70 @@ pub struct Comparison {
     /// The conclusion for the whole suite, in three values.
     pub gate: Gate,
     /// The conclusion for the whole suite, which also says why a gate is undecided.
+    /// A report of an earlier release may lack it, and `gate` then implies it.
+    #[serde(default = "undecided")]
     pub decision: Decision,
     /// Where the baseline came from.
     pub baseline_path: String,
     /// Where the candidate came from.
     pub candidate_path: String,
-    /// What is known of the baseline's capture.
+    /// What is known of the baseline's snapshot.
     pub baseline_source: Source,
-    /// What is known of the candidate's capture.
+    /// What is known of the candidate's snapshot.
     pub candidate_source: Source,
     /// Which part of a split suite this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
     /// The baseline was to be measured live, and did not build or run. That is never a pass.
+    #[serde(default)]
     pub base_failed: bool,
     /// Whether the two sides measured the same thing on the same hardware.
     pub context_match: ContextMatch,
     /// Every fact of the context in which the sides differ.
     pub context_differences: BTreeMap<String, Sides>,
-    /// The noise floor that the movement of reference implementations showed.
+    /// The noise floor that an earlier release took from the references. A new report has none.
     pub reference_floor: Option<f64>,
     /// One row for each metric: hot rows first, then the worst.
     pub metrics: Vec<Row>,
+    /// For each benchmark that iron ran, the name by which `--filter` runs it again.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) cases: BTreeMap<String, String>,
     /// The functions behind the regressions, where those were profiled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub profiles: Vec<BenchmarkProfile>,
     /// What a reader should know about the whole comparison.
     pub warnings: Vec<Caveat>,
 }
 
-/// Where and when a capture was made.
+fn undecided() -> Decision {
+    Decision::Undecided
+}
+
+impl Serialize for Comparison {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+/// Gives each row its case back, and a report of an earlier release the decision that it lacks.
+impl<'de> Deserialize<'de> for Comparison {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut report = Self::deserialize(deserializer)?;
+        report.decision = match report.gate {
+            Gate::Pass => Decision::Pass,
+            Gate::Fail => Decision::Fail,
+            Gate::Undecided if report.base_failed => Decision::BaseFailed,
+            Gate::Undecided => report.decision,
+        };
+        for row in &mut report.metrics {
+            let label = report.cases.get(&row.benchmark);
+            row.case = label.map(|label| CaseId { bench: label.as_str().into(), name: None });
+        }
+        Ok(report)
+    }
+}
+
+/// Where and when a snapshot was made.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Source {
@@ -82,11 +123,15 @@ impl Comparison {
         self.metrics.iter().any(|row| row.gates && row.verdict == verdict)
     }
 
-    /// Whether any row is on both sides. If none is, a pass means nothing.
-    pub fn has_common_rows(&self) -> bool {
-        // A benchmark that has only checks has no values, yet can be unchanged.
-        let is_common = |row: &Row| row.baseline.and(row.candidate).is_some();
-        self.metrics.iter().any(|row| is_common(row) || row.verdict == Verdict::NoChange)
+    /// The reason for [`Decision::NothingJudged`], as a clause.
+    pub fn why_nothing_judged(&self) -> &'static str {
+        if self.metrics.iter().any(Row::is_incomparable) {
+            "the rows that both sides have cannot be compared"
+        } else if self.metrics.iter().any(|row| row.verdict == Verdict::Unknown) {
+            "no row is known to be better when higher or when lower"
+        } else {
+            "the two sides have no row in common"
+        }
     }
 
     /// Adds a warning, unless it is there already.
@@ -97,15 +142,17 @@ impl Comparison {
     /// Puts the rows in order and decides the gate, after rows have been changed.
     pub fn conclude(&mut self) {
         self.metrics.sort_by_cached_key(Row::rank);
-        self.decision = decide(self);
+        self.decision = decide(&self.metrics, self.base_failed, self.shard.is_some());
         self.gate = self.decision.into();
+        let case = |row: &Row| row.case.as_ref().map(|c| (row.benchmark.clone(), c.label().into()));
+        self.cases = self.metrics.iter().filter_map(case).collect();
     }
 
     /// Joins the reports of all the shards of a suite. One report of a whole suite is kept as it is.
     pub fn merge(mut shards: Vec<Self>) -> Result<Self, MergeError> {
         let parts: Vec<_> = shards.iter().map(|report| report.shard).collect();
         if parts.len() > 1 || parts.iter().any(Option::is_some) {
-            Shard::check_complete(&parts)?;
+            iron_matching::check_shards(&parts)?;
         }
         shards.sort_by_key(|report| report.shard.map(|shard| shard.index));
         let mut shards = shards.into_iter();
@@ -130,47 +177,5 @@ impl Comparison {
         }
         whole.conclude();
         Ok(whole)
-    }
-}
-
-/// The one place where rows become a conclusion for the whole suite.
-fn decide(comparison: &Comparison) -> Decision {
-    if comparison.gates_on(Verdict::Regression) || comparison.gates_on(Verdict::Failed) {
-        Decision::Fail
-    } else if comparison.base_failed {
-        Decision::BaseFailed
-    } else if is_nothing_judged(comparison) {
-        Decision::NothingJudged
-    } else if comparison.metrics.iter().any(Row::leaves_gate_undecided) {
-        Decision::Undecided
-    } else {
-        Decision::Pass
-    }
-}
-
-fn is_nothing_judged(comparison: &Comparison) -> bool {
-    let rows = &comparison.metrics;
-    let is_one_sided = |row: &Row| matches!(row.verdict, Verdict::Missing | Verdict::New);
-    // The rows that both sides have may all be in other shards.
-    if comparison.shard.is_some() && rows.iter().all(is_one_sided) {
-        return false;
-    }
-    // Changing a benchmark's command is ordinary work, so it is not treated as a broken set-up.
-    let has_new_workload = |row: &Row| row.is_incomparable() && row.has(CaveatKind::Workload);
-    rows.iter()
-        .all(|row| is_one_sided(row) || row.verdict == Verdict::Unknown && !has_new_workload(row))
-}
-
-impl Comparison {
-    /// The reason for [`Decision::NothingJudged`], as a clause.
-    #[doc(hidden)]
-    pub fn why_nothing_judged(&self) -> &'static str {
-        if self.metrics.iter().any(Row::is_incomparable) {
-            "the rows that both sides have cannot be compared"
-        } else if self.metrics.iter().any(|row| row.verdict == Verdict::Unknown) {
-            "no row is known to be better when higher or when lower"
-        } else {
-            "the two sides have no row in common"
-        }
     }
 }

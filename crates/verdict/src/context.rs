@@ -1,4 +1,4 @@
-//! Whether two captures were made in the same circumstances.
+//! Whether two snapshots were made in the same circumstances.
 
 use std::collections::BTreeMap;
 

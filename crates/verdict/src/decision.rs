@@ -1,9 +1,10 @@
-//! The conclusions that a whole suite can come to, and what each row adds to them.
+//! The conclusions that a whole suite can come to.
 
+use iron_envelope::CaveatKind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Direction, Row, Verdict};
+use crate::row::{Row, Verdict};
 
 /// The conclusion for a whole suite. The gate, the headline and the exit code all follow from it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -44,26 +45,29 @@ impl From<Decision> for Gate {
     }
 }
 
-impl Row {
-    /// Whether it gates and may still be a loss, so that more pairs are worth measuring. A row that
-    /// restates another has that row's verdict, so the two are decided together.
-    #[doc(hidden)]
-    pub fn is_open(&self) -> bool {
-        self.gates && self.verdict == Verdict::Inconclusive && !self.no_slower
+/// The one place where rows become a conclusion for the whole suite.
+pub(crate) fn decide(rows: &[Row], base_failed: bool, is_shard: bool) -> Decision {
+    if rows.iter().any(|row| row.gates && row.verdict <= Verdict::Regression) {
+        Decision::Fail
+    } else if base_failed {
+        Decision::BaseFailed
+    } else if is_nothing_judged(rows, is_shard) {
+        Decision::NothingJudged
+    } else if rows.iter().any(Row::leaves_gate_undecided) {
+        Decision::Undecided
+    } else {
+        Decision::Pass
     }
+}
 
-    /// Whether it gates and could hide a loss: it is open, missing, or cannot be compared.
-    #[doc(hidden)]
-    pub fn leaves_gate_undecided(&self) -> bool {
-        self.is_open() || self.gates && (self.verdict == Verdict::Missing || self.is_incomparable())
+fn is_nothing_judged(rows: &[Row], is_shard: bool) -> bool {
+    let is_one_sided = |row: &Row| matches!(row.verdict, Verdict::Missing | Verdict::New);
+    // The rows that both sides have may all be in other shards.
+    if is_shard && rows.iter().all(is_one_sided) {
+        return false;
     }
-
-    /// Whether it would have a verdict if its two sides could be compared.
-    pub(crate) fn is_incomparable(&self) -> bool {
-        // The row of a benchmark that has only checks needs no direction.
-        let has_figure = self.baseline.or(self.candidate).is_some();
-        self.verdict == Verdict::Unknown
-            && self.basis.is_none()
-            && (self.direction != Direction::Unknown || !has_figure)
-    }
+    // Changing a benchmark's command is ordinary work, so it is not treated as a broken set-up.
+    let has_new_workload = |row: &Row| row.is_incomparable() && row.has(CaveatKind::Workload);
+    rows.iter()
+        .all(|row| is_one_sided(row) || row.verdict == Verdict::Unknown && !has_new_workload(row))
 }

@@ -1,11 +1,12 @@
-use iron_envelope::{Better, Kind, Metric};
+use iron_envelope::{Better, Kind, Metric, Values};
+use iron_meaning::direction;
 
-use crate::{Patterns, direction};
+use crate::patterns::Patterns;
 
 /// The smallest relative change that matters, unless the options or the metric say otherwise.
 pub const DEFAULT_TOLERANCE: f64 = 0.02;
 
-/// What two captures of unchanged code are taken to differ by, until that has been measured.
+/// What two snapshots of unchanged code are taken to differ by, until that has been measured.
 pub(crate) const ASSUMED_FLOOR: f64 = 0.05;
 
 /// How to compare.
@@ -20,16 +21,17 @@ pub struct Options {
     pub higher_is_better: Patterns,
     /// Rows for which less is better, whatever the file says.
     pub lower_is_better: Patterns,
+    /// Directions for the rows that have none otherwise.
+    pub last_resort: Vec<(Patterns, Better)>,
     /// Only these rows are compared; all of them if it is empty.
     pub filter: Patterns,
-    /// Intended changes: shown, but they do not gate.
+    /// Intended changes: shown, but they do not gate. A check is accepted only by its exact name.
     pub accept: Patterns,
     /// The rows that matter most. They come first.
     pub hot: Patterns,
     /// Results that differ only in these params are compared.
     pub ignore_params: Vec<String>,
     /// Results that differ only in params which their reader knows as settings are compared.
-    #[doc(hidden)]
     pub across_settings: bool,
 }
 
@@ -46,12 +48,19 @@ impl Options {
         self.tolerance_of(metric.tolerance).max(floor.unwrap_or(0.0))
     }
 
+    /// The threshold for a stored result, whose samples get an assumed noise floor until theirs is
+    /// measured.
+    pub fn stored_threshold(&self, metric: &Metric) -> f64 {
+        let is_single = matches!(metric.values, Values::Runs(_)) && metric.samples().count() == 1;
+        let has_floor = self.noise_floor.or(metric.noise).is_some() || metric.kind == Kind::Count;
+        self.band(metric).max(if is_single || has_floor { 0.0 } else { ASSUMED_FLOOR })
+    }
+
     pub(crate) fn tolerance_of(&self, own: Option<f64>) -> f64 {
         self.tolerance.or(own).unwrap_or(DEFAULT_TOLERANCE)
     }
 
-    /// `names` are the benchmark's label and name, and the metric's name.
-    #[doc(hidden)]
+    /// Which way is better in one row. `names` are the benchmark's label and name, and the metric's name.
     pub fn direction_in(&self, names: &[&str; 3], metric: &Metric) -> Option<Better> {
         let closest = |names: &[&str]| {
             (self.higher_is_better.closest(names), self.lower_is_better.closest(names))
@@ -62,13 +71,11 @@ impl Options {
             (found, _) => found,
         };
         match found {
-            (None, None) => direction::of(metric, names[1]),
+            (None, None) => direction::of(metric, names[1]).or_else(|| {
+                self.last_resort.iter().find(|(rows, _)| rows.matches(names)).map(|rule| rule.1)
+            }),
             (higher, lower) if higher > lower => Some(Better::Higher),
             _ => Some(Better::Lower),
         }
-    }
-
-    pub(crate) fn selects(&self, names: &[&str]) -> bool {
-        self.filter.is_empty() || self.filter.finds(names)
     }
 }

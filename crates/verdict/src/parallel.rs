@@ -7,8 +7,7 @@ use std::thread;
 const WORTH_TWO_THREADS: usize = 2000;
 
 /// Does the work on each half of `0..count` at once. A small suite is all in the first half.
-#[doc(hidden)]
-pub fn in_halves<T: Send>(count: usize, work: impl Fn(Range<usize>) -> T + Sync) -> [T; 2] {
+pub(crate) fn in_halves<T: Send>(count: usize, work: impl Fn(Range<usize>) -> T + Sync) -> [T; 2] {
     if count < WORTH_TWO_THREADS {
         return [work(0..count), work(count..count)];
     }

@@ -11,12 +11,24 @@ pub struct Patterns(Vec<Pattern>);
 #[derive(Debug, Clone)]
 struct Pattern {
     text: String,
+    /// The text as a row's name would have it, if it holds a secret.
+    redacted: Option<String>,
     glob: Option<GlobMatcher>,
     /// Where the pattern came from, for the rows that it matches.
     note: Option<String>,
 }
 
 impl Patterns {
+    /// Whether a pattern matches one of `names` whole.
+    pub fn matches(&self, names: &[&str]) -> bool {
+        self.closest(names).is_some()
+    }
+
+    /// Whether a pattern is the very text `name`.
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|pattern| pattern.text == name)
+    }
+
     /// Whether there is no pattern.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -28,9 +40,13 @@ impl Patterns {
         self.0.iter().any(|pattern| names.iter().any(|name| pattern.finds(name)))
     }
 
+    /// Whether these patterns, as a filter, keep a row with these names. No pattern keeps all.
+    pub fn keeps(&self, names: &[&str]) -> bool {
+        self.is_empty() || self.finds(names)
+    }
+
     /// Those of `parents` within which a pattern could match a name such as `PARENT/child`. All
     /// parents start with `family`. A pattern that matches some parents means only those.
-    #[doc(hidden)]
     pub fn parents_to_search<'a>(&self, parents: &'a [String], family: &str) -> HashSet<&'a str> {
         let mut found = HashSet::new();
         for pattern in &self.0 {
@@ -51,22 +67,25 @@ impl Patterns {
     }
 
     /// Adds a pattern, with a note for each row that it matches whole.
-    #[doc(hidden)]
     pub fn add_noted(&mut self, pattern: &str, note: String) {
         let added = Self::from_iter([pattern]).0.into_iter();
         self.0.extend(added.map(|pattern| Pattern { note: Some(note.clone()), ..pattern }));
     }
 
     /// The patterns that have a note, each with its note.
-    #[doc(hidden)]
     pub fn noted(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().filter_map(|pattern| Some((&*pattern.text, pattern.note.as_deref()?)))
     }
 
     /// For each pattern that matches one of `names` whole, its note if it has one.
-    pub(crate) fn notes(&self, names: &[&str]) -> impl Iterator<Item = Option<&str>> {
+    pub(crate) fn notes<'a>(&'a self, names: &[&str]) -> impl Iterator<Item = Option<&'a str>> {
         let matching = self.0.iter().filter(|p| names.iter().any(|name| p.matches(name)));
         matching.map(|pattern| pattern.note.as_deref())
+    }
+
+    /// For each pattern that is the very text `name`, its note if it has one.
+    pub(crate) fn notes_of_exactly(&self, name: &str) -> impl Iterator<Item = Option<&str>> {
+        self.0.iter().filter(move |p| p.text == name).map(|pattern| pattern.note.as_deref())
     }
 
     /// How specific the closest pattern is that matches one of `names` whole.
@@ -78,11 +97,16 @@ impl Patterns {
 
 impl Pattern {
     fn finds(&self, name: &str) -> bool {
+        // A filter may be copied from a report, and meets the names before they are redacted.
+        let shown = iron_redact::has_mark(&self.text).then(|| iron_redact::text(name));
+        let name = shown.as_deref().unwrap_or(name);
         self.matches(name) || has_word(name, &self.text)
     }
 
     fn matches(&self, name: &str) -> bool {
-        self.text == name || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
+        self.text == name
+            || self.redacted.as_deref() == Some(name)
+            || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
     }
 }
 
@@ -100,6 +124,7 @@ impl<S: AsRef<str>> Extend<S> for Patterns {
             let text = text.as_ref();
             Pattern {
                 text: text.to_owned(),
+                redacted: Some(iron_redact::text(text).into_owned()).filter(|own| own != text),
                 glob: Glob::new(text).ok().map(|g| g.compile_matcher()),
                 note: None,
             }

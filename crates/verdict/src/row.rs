@@ -6,6 +6,11 @@ use iron_envelope::{Better, CaseId, Caveat, CaveatKind, Method};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::options::DEFAULT_TOLERANCE;
+
+/// A loss beyond the threshold is called probable from odds of three to one.
+const PROBABLE: f64 = 0.75;
+
 /// What iron concludes about one metric. The variants are ordered worst first.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
@@ -61,6 +66,8 @@ pub enum Basis {
     Runs,
     /// Live pairs in random order.
     Paired,
+    /// The change cannot reach the benchmark, so it was not measured.
+    SameCode,
 }
 
 impl Basis {
@@ -104,8 +111,22 @@ pub struct Probabilities {
     pub worse: f64,
 }
 
+/// Which way the evidence of an inconclusive row leans. The variants are ordered worst first.
+/// It chooses words and the order of rows, and never a verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outlook {
+    /// A loss is likely, but not likely enough to fail a gate.
+    ProbablyWorse,
+    /// The estimate is a loss, which noise could well have made.
+    PossiblyWorse,
+    /// Nothing points to a loss, but the data is too noisy to rule one out.
+    NoSignOfLoss,
+    /// A loss has been ruled out.
+    NoSlower,
+}
+
 /// One metric of one benchmark, on both sides. Relative figures are fractions of the baseline.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Row {
     /// The benchmark's label, unique to a result even where keys repeat.
@@ -114,21 +135,27 @@ pub struct Row {
     pub name: String,
     /// The unit of both sides: the baseline's, to which the candidate was converted.
     pub unit: Option<String>,
-    /// The baseline's median.
+    /// The baseline's mean, or its typical value where the row has an `outliers` caveat.
     pub baseline: Option<f64>,
-    /// The candidate's median.
+    /// The same figure of the candidate.
     pub candidate: Option<f64>,
-    /// The change. For live pairs it is estimated from the pairs, not from the two medians.
+    /// The change. For live pairs it is estimated from the pairs, not from the two means.
     pub delta_abs: Option<f64>,
     /// The relative change. Null from a baseline of zero.
     pub delta_rel: Option<f64>,
+    /// For live pairs, the two levels of which the change is the difference: the baseline's mean,
+    /// and that mean moved by the change. In other rows they are the two figures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) levels: Option<[Option<f64>; 2]>,
     /// The conclusion.
     pub verdict: Verdict,
     /// The row is inconclusive, but any loss was shown to be under the tolerance. It may be a gain,
     /// and it does not keep the gate undecided.
+    #[serde(default)]
     pub no_slower: bool,
     /// The metric of the same benchmark that this one repeats, as a rate repeats its time. The
     /// two have one verdict and are counted once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub restates: Option<String>,
     /// Whether the verdict counts towards the gate.
     pub gates: bool,
@@ -141,6 +168,7 @@ pub struct Row {
     /// What the verdict rests on. Null where there was nothing to compare.
     pub basis: Option<Basis>,
     /// The clock and mode of live pairs that iron timed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub method: Option<Method>,
     /// The central 90% of the posterior of the relative change.
     pub interval: Option<[f64; 2]>,
@@ -148,8 +176,10 @@ pub struct Row {
     pub band: Option<f64>,
     /// The relative changes, down and up, that a change must pass to count. They are the edges of
     /// `band`, and differ in size because a fall of 50% undoes a rise of 100%.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threshold: Option<[f64; 2]>,
     /// The relative change of the row's reference implementation, where both sides have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reference_delta_rel: Option<f64>,
     /// The noise floor that was applied, measured or assumed.
     pub noise_floor: Option<f64>,
@@ -166,10 +196,14 @@ pub struct Row {
     pub values: [Vec<f64>; 2],
     /// What a reader should know about this row.
     pub caveats: Vec<Caveat>,
+    /// The checks of its benchmark that differ or are gone, and were not accepted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_checks: Vec<String>,
     /// Where the benchmark stands in the baseline's results and in the candidate's.
+    #[serde(skip)]
     pub positions: [Option<u32>; 2],
     /// The case that iron ran to get this row.
-    #[doc(hidden)]
+    #[serde(skip)]
     pub case: Option<CaseId>,
 }
 
@@ -183,6 +217,7 @@ impl Row {
             candidate: None,
             delta_abs: None,
             delta_rel: None,
+            levels: None,
             verdict: Verdict::Unknown,
             no_slower: false,
             restates: None,
@@ -203,6 +238,7 @@ impl Row {
             run_counts: [0, 0],
             values: Default::default(),
             caveats: Vec::new(),
+            changed_checks: Vec::new(),
             positions: [None, None],
             case: None,
         }
@@ -218,8 +254,57 @@ impl Row {
         self.caveats.iter().any(|caveat| caveat.kind == kind)
     }
 
+    /// Whether it gates and may still be a loss, so that more pairs are worth measuring. A row that
+    /// restates another has that row's verdict, so the two are decided together.
+    pub fn is_open(&self) -> bool {
+        self.gates && self.verdict == Verdict::Inconclusive && !self.no_slower
+    }
+
+    /// Whether it gates and could hide a loss: it is open or missing, it cannot be compared, or it
+    /// moved far with no known direction.
+    pub fn leaves_gate_undecided(&self) -> bool {
+        let has_moved = self.verdict == Verdict::Unknown && self.has(CaveatKind::Direction);
+        self.is_open()
+            || self.gates
+                && (self.verdict == Verdict::Missing || self.is_incomparable() || has_moved)
+    }
+
+    /// Whether it would have a verdict if its two sides could be compared.
+    pub(crate) fn is_incomparable(&self) -> bool {
+        self.verdict == Verdict::Unknown && self.basis.is_none() && !self.lacks_direction()
+    }
+
+    /// The row of a benchmark that has only checks has no figure, and so needs no direction.
+    pub(crate) fn lacks_direction(&self) -> bool {
+        self.direction == Direction::Unknown && self.baseline.or(self.candidate).is_some()
+    }
+
+    /// Which way the row leans, if it is inconclusive.
+    pub fn outlook(&self) -> Option<Outlook> {
+        if self.verdict != Verdict::Inconclusive {
+            return None;
+        }
+        let (loss, threshold) = (self.severity(), self.band.unwrap_or(DEFAULT_TOLERANCE));
+        let excludes_zero = self.interval.is_some_and(|[low, high]| low * high > 0.0);
+        let is_likely = excludes_zero || self.probabilities.is_some_and(|p| p.worse >= PROBABLE);
+        let is_sizeable = loss > threshold.min(DEFAULT_TOLERANCE).ln_1p();
+        // The machine is known to drift by as much, which the row's own runs do not show.
+        let may_be_drift = is_sizeable && self.has(CaveatKind::NoiseFloor);
+        Some(if self.no_slower {
+            Outlook::NoSlower
+        } else if is_sizeable && is_likely && !may_be_drift {
+            Outlook::ProbablyWorse
+        } else if loss > threshold.ln_1p()
+            || may_be_drift
+            || self.basis == Some(Basis::Paired) && self.has(CaveatKind::UnevenLoss)
+        {
+            Outlook::PossiblyWorse
+        } else {
+            Outlook::NoSignOfLoss
+        })
+    }
+
     /// Whether it is an exact count that moved, but too little to be a regression or an improvement.
-    #[doc(hidden)]
     pub fn is_count_within_tolerance(&self) -> bool {
         self.verdict == Verdict::NoChange && self.has(CaveatKind::ChangedCount)
     }
@@ -240,14 +325,10 @@ impl Row {
         }
     }
 
-    /// The two levels of which `delta_abs` and `delta_rel` are the difference. They are the medians,
-    /// except in live pairs, where the second is the baseline's median moved by the pairs' change.
-    #[doc(hidden)]
+    /// The two levels of which `delta_abs` and `delta_rel` are the difference. They are the means,
+    /// except in live pairs, where the second is the baseline's mean moved by the pairs' change.
     pub fn levels(&self) -> [Option<f64>; 2] {
-        match (self.basis, self.baseline, self.delta_abs) {
-            (Some(Basis::Paired), Some(old), Some(delta)) => [Some(old), Some(old + delta)],
-            _ => [self.baseline, self.candidate],
-        }
+        self.levels.unwrap_or([self.baseline, self.candidate])
     }
 
     /// Hot rows first, then the worst verdict. Within a verdict, the rows that gate come first,

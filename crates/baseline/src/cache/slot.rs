@@ -1,5 +1,5 @@
 //! A place in the cache for one checkout: `KEY___` holds the files, and `KEY.state` the lock and
-//! what is known of them. Earlier releases use the same layout, with one slot for a working tree.
+//! what is known of them.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use crate::Error;
-use crate::error::at;
+use crate::error::{Error, at};
+use crate::files::{Lock, remove};
 
 /// Enough hexadecimal digits to tell one user's checkouts apart.
 const KEY_DIGITS: usize = 10;
@@ -18,10 +18,8 @@ const LOCK: &str = "lock";
 /// What is checked out. It is absent while the files change, so that a killed iron leaves no half
 /// checkout.
 pub(super) const RECORD: &str = "commit";
-/// The process that took the slot last, and the record that it wanted.
-pub(super) const CLAIM: &str = "claim";
-/// The working tree that the checkout is of.
-pub(super) const OWNER: &str = "owner";
+/// The untracked files that the last build left. It is absent until a build ends.
+pub(super) const INVENTORY: &str = "inventory";
 /// A hash of what was built.
 pub(super) const BUILT: &str = "built";
 /// The checkout's size, and the use after which it was measured.
@@ -36,13 +34,10 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    /// A working tree's slots are numbered from 0. The key of the first is that of earlier releases.
+    /// A working tree's slots are numbered from 0.
     pub(super) fn numbered(cache: &Path, working_tree: &Path, number: usize) -> Self {
-        let mut digest = Sha256::new_with_prefix(working_tree.as_os_str().as_encoded_bytes());
-        if number > 0 {
-            digest.update(format!("\0{number}"));
-        }
-        let key = format!("{:x}", digest.finalize())[..KEY_DIGITS].to_owned();
+        let digest = Sha256::digest(format!("{working_tree:?} {number}"));
+        let key = format!("{digest:x}")[..KEY_DIGITS].to_owned();
         Self { state: cache.join(format!("{key}.state")), key }
     }
 
@@ -63,22 +58,30 @@ impl Slot {
         fs::read_to_string(self.state.join(name)).ok()
     }
 
+    /// A killed iron or a full disk leaves the whole text, or none of it.
     pub(super) fn write(&self, name: &str, text: impl AsRef<[u8]>) -> Result<(), Error> {
-        let path = self.state.join(name);
-        fs::write(&path, text).map_err(at(&path))
+        let (path, draft) = (self.state.join(name), self.state.join(format!("{name}.new")));
+        fs::write(&draft, text).and_then(|()| fs::rename(draft, &path)).map_err(at(&path))
     }
 
     pub(super) fn forget(&self, name: &str) -> Result<(), Error> {
-        super::files::remove(&self.state.join(name))
+        remove(&self.state.join(name))
     }
 
-    /// Removes the state, once the checkout is gone.
-    pub(super) fn dissolve(&self) -> Result<(), Error> {
-        let mut names = ALIASES.into_iter().chain([RECORD, CLAIM, OWNER, BUILT, SIZE, LOCK]);
-        names.try_for_each(|name| self.forget(name))?;
-        // The folder stays if someone has put a file of their own in it.
-        _ = fs::remove_dir(&self.state);
-        Ok(())
+    /// The checkout's folder. There are several where the cache has moved, since the name is padded
+    /// to suit the cache's path.
+    pub(super) fn folders(&self) -> Vec<PathBuf> {
+        let entries = self.state.parent().and_then(|cache| fs::read_dir(cache).ok());
+        let is_own = |entry: &fs::DirEntry| {
+            entry.file_name().to_str().is_some_and(|name| name.trim_end_matches('_') == self.key)
+        };
+        entries.into_iter().flatten().flatten().filter(is_own).map(|entry| entry.path()).collect()
+    }
+
+    /// Removes the checkout, and what is known of it.
+    pub(super) fn empty(&self) -> Result<(), Error> {
+        [RECORD, BUILT, INVENTORY, SIZE].into_iter().try_for_each(|name| self.forget(name))?;
+        self.folders().iter().try_for_each(|folder| remove(folder))
     }
 
     pub(super) fn last_used(&self) -> SystemTime {
@@ -93,6 +96,14 @@ impl Slot {
         marked.map_err(at(&self.state))
     }
 
+    /// It no longer is once the file has been deleted, even if another iron has made a new one.
+    pub(super) fn is_locked_by(&self, lock: &Lock) -> bool {
+        let (Ok(named), Ok(held)) = (self.state.join(LOCK).metadata(), lock.0.metadata()) else {
+            return false;
+        };
+        named.modified().ok() == held.modified().ok()
+    }
+
     /// Gives `None` where the slot is in use.
     pub(super) fn try_lock(&self, _turn: &CacheLock) -> Result<Option<Lock>, Error> {
         fs::create_dir_all(&self.state).map_err(at(&self.state))?;
@@ -103,17 +114,6 @@ impl Slot {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(cause)) => Err(Error::Io { path, cause }),
         }
-    }
-}
-
-/// A lock on a file, held until this is dropped.
-#[derive(Debug)]
-pub(super) struct Lock(File);
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing is not enough: a process that was forked meanwhile has the file open too.
-        _ = self.0.unlock();
     }
 }
 

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use crate::git::{Git, GitTree, path_of, records};
-use crate::{Error, lfs};
-
-/// The mode of a submodule in the index.
-const GITLINK: &[u8] = b"160000 ";
+use crate::error::Error;
+use crate::git::command::{Git, GitTree};
+use crate::git::program::index_of;
+use crate::lfs;
 
 /// A working tree, as the model for checkouts of its other commits.
 #[derive(Debug)]
@@ -58,11 +57,8 @@ impl Model {
 
 /// The path and the commit of each submodule in an index.
 pub(super) fn listed(git: Git) -> Result<Vec<(PathBuf, String)>, Error> {
-    let submodule = |entry: &[u8]| {
-        let entry = entry.strip_prefix(GITLINK)?;
-        let commit = entry.split(|&byte| byte == b' ').next()?;
-        let path = entry.splitn(2, |&byte| byte == b'\t').nth(1)?;
-        Some((path_of(path), String::from_utf8_lossy(commit).into_owned()))
-    };
-    Ok(records(&git.args(["ls-files", "-z", "--stage"]).run()?).filter_map(submodule).collect())
+    Ok(index_of(git)?
+        .into_iter()
+        .filter_map(|entry| Some((entry.path, entry.submodule?)))
+        .collect())
 }

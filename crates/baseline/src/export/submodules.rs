@@ -3,10 +3,12 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use super::address::Address;
 use super::model::Model;
-use crate::Error;
-use crate::cache::files::remove;
-use crate::git::{Git, GitTree};
+use crate::error::Error;
+use crate::files::remove;
+use crate::git::command::{Git, GitTree};
+use crate::git::reader::Reader;
 
 /// Where a submodule of the checkout comes from.
 pub(super) enum Origin<'a> {
@@ -60,7 +62,7 @@ impl Model {
     /// Whether this repository has the commit, or could fetch it. A shallow one seldom has it, but
     /// knows the address and the credentials. The fetch adds objects, and moves no ref.
     pub(super) fn obtain(&self, commit: &str) -> Result<bool, Error> {
-        let has_it = || self.tree.find_commit(commit).is_ok_and(|found| found.is_some());
+        let has_it = || self.tree.find_commit(commit).is_ok();
         if has_it() {
             return Ok(true);
         }
@@ -78,6 +80,7 @@ impl Model {
         let update =
             ["submodule", "update", "--init", "--checkout", "--recursive", "--force", "--"];
         let git = Git::within(folder, Arc::clone(&self.tree.stop));
-        git.args(update).args([path]).run().map(drop)
+        let origin = Address::of(&self.tree.origin_url()?.unwrap_or_default());
+        origin.sign_in(git).args(update).args([path]).run().map(drop)
     }
 }

@@ -3,15 +3,20 @@ use std::path::PathBuf;
 
 use iron_baseline::{Checkout, Error, Reuse};
 
-use crate::{Repo, repo};
+use crate::repo::{Repo, repo};
 
-fn try_check_out(repo: &Repo, commit: &str, share: &[&str]) -> Result<Option<Checkout>, Error> {
+fn try_check_out(repo: &Repo, commit: &str, share: &[&str]) -> Result<Checkout, Error> {
     let share: Vec<PathBuf> = share.iter().map(PathBuf::from).collect();
-    repo.open().check_out(commit, &repo.path.with_file_name("cache"), &share)
+    repo.open().check_out(
+        commit,
+        &repo.cache(),
+        &share,
+        Reuse { recipe: "make", may_rewind: false },
+    )
 }
 
 fn check_out(repo: &Repo, commit: &str, share: &[&str]) -> Checkout {
-    try_check_out(repo, commit, share).unwrap().unwrap()
+    try_check_out(repo, commit, share).unwrap()
 }
 
 fn read(checkout: &Checkout, name: &str) -> Option<String> {
@@ -49,7 +54,7 @@ fn build_output_survives_a_move_forward_but_not_one_back() {
     let second = repo.commit("code", "two");
     let checkout = check_out(&repo, &first, &[]);
     fs::write(checkout.root().join("program"), "built").unwrap();
-    checkout.set_built(Some("make")).unwrap();
+    checkout.finish_build(Some("make")).unwrap();
     drop(checkout);
 
     let again = check_out(&repo, &first, &[]);
@@ -69,10 +74,7 @@ fn build_output_survives_a_move_back_where_the_caller_allows_it() {
     let second = repo.commit("code", "two");
     let cache = repo.path.with_file_name("cache");
     let rewind = |commit: &str, recipe| {
-        repo.open()
-            .check_out_for(commit, &cache, &[], Reuse { recipe, may_rewind: true })
-            .unwrap()
-            .unwrap()
+        repo.open().check_out(commit, &cache, &[], Reuse { recipe, may_rewind: true }).unwrap()
     };
     fs::write(rewind(&second, "cargo").root().join("program"), "built").unwrap();
 
@@ -102,10 +104,20 @@ fn a_file_that_a_run_changed_is_restored() {
 }
 
 #[test]
-fn a_second_user_is_told_to_wait() {
+fn no_secret_of_the_users_settings_reaches_the_cache() {
     let (_folder, repo) = repo();
-    let _first = check_out(&repo, "HEAD", &[]);
-    assert!(try_check_out(&repo, "HEAD", &[]).unwrap().is_none());
+    let inner = repo.add_submodule();
+    for repo in [&repo, &inner] {
+        repo.git(&["config", "remote.origin.url", "https://ci:swordfish@example.invalid/r.git"]);
+        repo.git(&["config", "http.extraHeader", "Authorization: Bearer swordfish"]);
+    }
+    let checkout = check_out(&repo, "HEAD", &[]);
+    let origin = Repo { path: checkout.root().into() }.git(&["config", "remote.origin.url"]);
+    assert_eq!(origin, "https://example.invalid/r.git");
+    for file in walkdir::WalkDir::new(repo.cache()).into_iter().flatten() {
+        let bytes = fs::read(file.path()).unwrap_or_default();
+        assert!(!String::from_utf8_lossy(&bytes).contains("swordfish"), "{file:?}");
+    }
 }
 
 #[test]

@@ -10,7 +10,6 @@ use crate::{Configuration, Filter, Row, Version};
 /// The rows of one runtime in one configuration, as far as their versions can be put in order.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Coverage {
     /// The runtime's name.
     pub runtime: Option<String>,

@@ -31,6 +31,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether a file that is known to be signed is not as its signer left it.
+    pub fn shows_an_edit(&self) -> bool {
+        matches!(self, Self::Mismatch | Self::Malformed(_) | Self::Json(_))
+    }
+
     /// Whether the signature is missing, as opposed to bad.
     pub fn is_unsigned(&self) -> bool {
         matches!(self, Self::Unsigned)

@@ -1,6 +1,6 @@
 //! Ed25519 signatures over the canonical JSON (RFC 8785) of an envelope.
 //!
-//! They work on text, not on an [`Envelope`], so that fields which this release does not know are
+//! They work on text, not on an [`Envelope`](crate::Envelope), so that fields which this release does not know are
 //! covered and kept.
 //!
 //! ```
@@ -28,7 +28,7 @@ use self::document::FIELD;
 pub use self::error::Error;
 pub use self::key_error::{KeyError, KeyFault};
 pub use self::keys::{PrivateKey, PublicKey};
-use crate::{Envelope, layout};
+use crate::{layout, parse};
 
 /// Names the whole scheme, and so is its version: a change to any part needs a new name.
 const METHOD: &str = "ed25519-jcs";
@@ -78,7 +78,7 @@ impl Verified {
 
 /// The text of an envelope, with a signature in place of any that it had.
 pub fn sign(text: &str, key: &PrivateKey) -> Result<String, Error> {
-    Envelope::from_json(text).map_err(Error::NotAnEnvelope)?;
+    parse::envelope(text).map_err(Error::NotAnEnvelope)?;
     let (mut body, _) = document::split(text)?;
     let value = BASE64_STANDARD.encode(key.sign(&document::canonical(&body)).to_bytes());
     let public_key = key.public_key().to_string();
@@ -101,4 +101,21 @@ pub fn verify(text: &str, trusted: &[PublicKey]) -> Result<Verified, Error> {
     let signer = PublicKey::parse(&block.public_key)
         .map_err(|_| Error::Malformed("`public_key` is not an Ed25519 public key".into()))?;
     Verified::check(&document::canonical(&body), &block.value, signer, trusted)
+}
+
+/// An unsigned text passes, and so does one whose method this release cannot check.
+pub(crate) fn refuse_if_edited(text: &str) -> Result<(), crate::Error> {
+    #[derive(Deserialize)]
+    struct Top {
+        #[serde(default)]
+        signature: Value,
+    }
+
+    // `Top` is an error only where the text has two signatures, which `verify` refuses.
+    let is_unsigned = !text.contains("\"signature\"")
+        || serde_json::from_str::<Top>(text).is_ok_and(|top| top.signature["method"] != METHOD);
+    match (!is_unsigned).then(|| verify(text, &[])) {
+        Some(Err(error)) if error.shows_an_edit() => Err(crate::Error::Edited(error.to_string())),
+        _ => Ok(()),
+    }
 }

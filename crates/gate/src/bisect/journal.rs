@@ -7,15 +7,17 @@ use std::time::Duration;
 use std::{env, fs, io};
 
 use iron_bisect::{Answer, Step};
-use iron_runner::Config;
+use iron_config::Config;
+use iron_envelope::write_atomically;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Settings};
+use crate::error::Error;
+use crate::settings::Settings;
 
 const FOLDER: &str = "bisect";
 
-/// An older journal is dropped, since the machine and the shared files may have changed.
+/// An older journal is dropped, since the machine may have changed.
 const LONGEST_KEPT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -68,10 +70,8 @@ impl Journal {
     pub(super) fn record(&mut self, entry: Entry) -> io::Result<()> {
         self.entries.push(entry);
         self.used = self.entries.len();
-        self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let draft = self.path.with_extension(std::process::id().to_string());
-        fs::write(&draft, serde_json::to_vec(&self.entries)?)?;
-        fs::rename(draft, &self.path)
+        let text = serde_json::to_string(&self.entries)?;
+        write_atomically(&self.path, iron_redact::json(&text).as_bytes()).map_err(io::Error::other)
     }
 
     pub(super) fn warnings(&self) -> impl Iterator<Item = &String> {
@@ -90,13 +90,13 @@ impl Journal {
 fn key(config: &Config, settings: &Settings, ends: [&str; 2]) -> Result<String, Error> {
     let mut plan = settings.plan.clone();
     (plan.budget, plan.stop) = Default::default();
-    let question = (env!("CARGO_PKG_VERSION"), ends, config, plan, &settings.options);
+    let shared = iron_baseline::stamp_of_shared(config.root(), config.share());
+    let question = (env!("CARGO_PKG_VERSION"), ends, config, shared, plan, &settings.options);
 
-    let machine = config.machine();
-    let machine = machine.map_err(iron_runner::Error::from)?;
+    let machine = config.machine()?;
     let host = ["/etc/machine-id", "/proc/sys/kernel/hostname"].map(|file| fs::read(file).ok());
     let mut variables: BTreeMap<_, _> = env::vars_os().collect();
-    variables.retain(|name, _| !iron_runner::is_fleeting(name));
+    variables.retain(|name, _| !iron_build::is_fleeting(name));
     let place = (machine, host, &settings.device, iron_host::toolchain(config.root()), variables);
     Ok(format!("{:x}", Sha256::digest(format!("{question:?} {place:?}"))))
 }

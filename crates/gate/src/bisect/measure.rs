@@ -1,24 +1,33 @@
 //! Answers the search's questions by building commits and comparing them live.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use iron_bisect::{Answer, Graph, Measure, Purpose, RowId, Step};
+use iron_build::Builder;
 use iron_envelope::CaseId;
-use iron_runner::{Driver, Event, Focus, Plan, Progress};
+use iron_measure::Processes;
+use iron_schedule::{Event, Goal, Live, Plan, Progress};
 
 use super::journal::{Entry, Journal};
-use super::readings;
-use crate::error::short;
-use crate::revision::BuiltCommit;
-use crate::{Error, Project};
+use super::readings::{self, Try};
+use crate::error::{Error, short};
+use crate::measure::measure;
+use crate::plan::{Trees, plan};
+use crate::project::Project;
+use crate::settings::Settings;
+use crate::tree::BuiltTree;
+
+/// A case that crashes is measured this many times before its commit is blamed, since it may be flaky.
+const MOST_TRIES: usize = 3;
 
 pub(super) struct Commits<'a, 'p> {
-    project: Project<'a>,
+    project: &'a Project<'a>,
+    builder: Builder<'a>,
     graph: &'a Graph,
     progress: &'a mut Progress<'p>,
     /// The commits of the last comparison. The checkouts of all others are free to be reused.
-    built: HashMap<usize, BuiltCommit>,
+    built: HashMap<usize, BuiltTree>,
     /// The time spent measuring, builds aside.
     spent: Duration,
     steps: usize,
@@ -60,55 +69,96 @@ impl Measure for Commits<'_, '_> {
 
 impl<'a, 'p> Commits<'a, 'p> {
     pub(super) fn new(
-        project: Project<'a>,
+        project: &'a Project<'a>,
         graph: &'a Graph,
         journal: Journal,
         progress: &'a mut Progress<'p>,
-    ) -> Self {
+    ) -> Result<Self, Error> {
         let (built, spent, steps, error, last_failure) = Default::default();
-        Self { project, graph, progress, built, spent, steps, journal, error, last_failure }
+        let builder = project.builder()?;
+        Ok(Self {
+            project,
+            builder,
+            graph,
+            progress,
+            built,
+            spent,
+            steps,
+            journal,
+            error,
+            last_failure,
+        })
     }
 
     fn measure(&mut self, step: &Step) -> Result<Entry, Error> {
         let entry = |answer, warnings| Ok(Entry { step: step.clone(), answer, warnings });
         self.announce(step);
         self.built.retain(|&commit, _| commit == step.old || commit == step.new);
+        let (mut tries, mut had_full_disk) = (Vec::<Try>::new(), false);
+        let mut only = step.rows.iter().map(case).collect::<Option<HashSet<_>>>();
         for commit in [step.old, step.new] {
-            if !self.build(commit)? {
+            // The search cannot do without an end, so a build that may be flaky gets a second try.
+            if !(self.build(commit)? || step.purpose == Purpose::Show && self.build(commit)?) {
                 return entry(Answer::Unbuilt(commit), Vec::new());
             }
         }
-
-        let (plan, options) = (self.plan(step.purpose), &self.project.settings.options);
-        let mut focus = Focus::default();
-        focus.only = step.rows.iter().map(case).collect::<Option<_>>();
-        focus.only.take_if(|only| only.is_empty());
-        let (old, new) = (&self.built[&step.old], &self.built[&step.new]);
-        let began = Instant::now();
-        // A driver is bound to one plan and each step has its own, so each step gets a new driver.
-        // The commits were already built by the project's driver.
-        let mut driver = Driver::new(self.project.config, &plan)?;
-        let live = driver.live(&old.builds(), &new.builds(), &focus, options, self.progress);
-        self.spent += began.elapsed();
-        let live = match live {
-            // Neither commit has the benchmark.
-            Err(iron_runner::Error::NothingSelected) if step.purpose != Purpose::Show => {
-                let (readings, lacking_in_old) = Default::default();
-                return entry(Answer::Ran { readings, lacking_in_old }, Vec::new());
+        loop {
+            match self.try_once(step, only.as_ref().filter(|only| !only.is_empty())) {
+                Ok(own) => tries.push(own),
+                // Neither commit has the benchmark.
+                Err(Error::NothingSelected)
+                    if step.purpose != Purpose::Show || !tries.is_empty() =>
+                {
+                    break;
+                }
+                // The idle checkouts have made way by now.
+                Err(Error::Git(iron_baseline::Error::DiskFull(_))) if !had_full_disk => {
+                    had_full_disk = true;
+                    continue;
+                }
+                Err(other) => return Err(other),
             }
-            live => live?,
-        };
-        for (side, revision) in [(&live.baseline, old), (&live.candidate, new)] {
-            if side.has_failures() {
-                revision.distrust()?;
+            only = tries.last().map(Try::crashed).filter(|crashed| !crashed.is_empty());
+            if only.is_none()
+                || tries.len() == MOST_TRIES
+                || self.project.settings.plan.is_stopped()
+            {
+                break;
             }
+            self.say("measuring again what crashed");
         }
-        let comparison = live.compare(options);
         let warnings = match step.purpose {
-            Purpose::Show => readings::warnings(&comparison),
+            Purpose::Show => readings::warnings(&tries),
             _ => Vec::new(),
         };
-        entry(readings::answer(step, &live, &comparison), warnings)
+        match tries.is_empty() {
+            true => {
+                entry(Answer::Ran { readings: Vec::new(), lacking_in_old: Vec::new() }, warnings)
+            }
+            false => entry(readings::answer(step, &tries), warnings),
+        }
+    }
+
+    /// Compares the step's two commits, which are built, in these cases or else in all.
+    fn try_once(&mut self, step: &Step, only: Option<&HashSet<CaseId>>) -> Result<Try, Error> {
+        let settings = Settings { plan: self.plan(step.purpose), ..self.project.settings.clone() };
+        let (project, options) =
+            (&Project::open(&self.project.config, &settings)?, &settings.options);
+        let (old, new) = (&self.built[&step.old], &self.built[&step.new]);
+        let began = Instant::now();
+        let trees = Trees { baseline: Some(old), candidate: new };
+        let sides = plan(project, trees, &Processes, self.progress).and_then(|mut planned| {
+            only.inspect(|only| planned.keep_only(only));
+            planned.spare(self.progress)?;
+            measure(project, planned, Goal::Comparison(options), None, self.progress)
+        });
+        self.spent += began.elapsed();
+        // A checkout that was deleted has no benchmarks to list, which is not its commit's fault.
+        [old, new].into_iter().try_for_each(BuiltTree::verify)?;
+        let live = Live::from(sides?);
+        old.check_after(&live.baseline, None, project)?;
+        new.check_after(&live.candidate, None, project)?;
+        Ok(Try { comparison: live.compare(options), live })
     }
 
     /// Gives false for a commit that does not build.
@@ -117,8 +167,13 @@ impl<'a, 'p> Commits<'a, 'p> {
             return Ok(true);
         }
         let hash = &self.graph.commit(commit).commit;
-        match self.project.build_commit(hash, short(hash), self.progress) {
-            Ok(revision) => _ = self.built.insert(commit, revision),
+        match BuiltTree::of_commit(
+            hash,
+            short(hash),
+            (self.project, &mut self.builder),
+            self.progress,
+        ) {
+            Ok(tree) => _ = self.built.insert(commit, tree),
             Err(Error::Base { cause, .. }) => {
                 if self.steps > 1 {
                     self.say(&format!("skipping {}: {cause}", short(hash)));

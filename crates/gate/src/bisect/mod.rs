@@ -8,12 +8,14 @@ use std::collections::HashMap;
 
 use iron_baseline::Repository;
 use iron_bisect::{Bisection, Graph, search};
-use iron_runner::{Config, Progress};
+use iron_config::Config;
+use iron_schedule::Progress;
 
 use self::journal::Journal;
 use self::measure::Commits;
-use crate::error::short;
-use crate::{Error, Project, Settings};
+use crate::error::{Error, short};
+use crate::project::Project;
+use crate::settings::Settings;
 
 /// Shows live that `bad` is worse than `good`, and finds the commits between them that made it so.
 /// Both are any names that git knows. `config` drives every commit, and the working tree is left
@@ -37,8 +39,8 @@ pub fn bisect(
     bad: &str,
     progress: &mut Progress<'_>,
 ) -> Result<Bisection, Error> {
-    let project = Project::open_for_commits(config, settings)?;
-    let repository = project.repository.as_ref().ok_or(Error::NoRepository)?;
+    let project = Project::open(config, settings)?;
+    let repository = project.repository()?;
     let (named, bad) = (repository.resolve(good)?, repository.resolve(bad)?);
     let start = match repository.common_ancestor(&named, &bad)? {
         _ if named == bad => {
@@ -55,13 +57,13 @@ pub fn bisect(
     let graph = graph(repository, &start, &bad)?;
 
     let journal = Journal::open(config, settings, [&start, &bad])?;
-    let mut commits = Commits::new(project, &graph, journal, progress);
+    let mut commits = Commits::new(&project, &graph, journal, progress)?;
     let found = search(&graph, &mut commits);
     let Commits { journal, error, last_failure, .. } = commits;
     error.map_or(Ok(()), Err)?;
     let mut bisection = match found {
         Ok(bisection) => bisection,
-        Err(iron_bisect::Error::Stopped) => return Err(iron_runner::Error::Interrupted.into()),
+        Err(iron_bisect::Error::Stopped) => return Err(Error::Interrupted),
         Err(iron_bisect::Error::End(commit)) => {
             journal.discard();
             return Err(Error::Endpoint {

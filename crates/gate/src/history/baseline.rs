@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use iron_baseline::{Repository, baseline_path, chip_slug};
+use iron_config::Config;
 use iron_envelope::{Caveat, CaveatKind};
 use iron_history::{History, Timeline};
 use iron_host::{Machine, Target};
-use iron_ingest::Reader;
-use iron_runner::Config;
+use iron_readers::Reader;
 use iron_verdict::Options;
 
 use super::Error;
@@ -34,20 +34,20 @@ pub fn from_baseline(
     let (mut previous_hash, mut is_stored) = (None, false);
     repository.visit_versions(&path, |saved, bytes| {
         is_stored = true;
-        let mut capture = match Reader::default().read_bytes(bytes, &name) {
-            Ok(capture) => capture,
+        let mut snapshot = match Reader::default().read_bytes(bytes, &name) {
+            Ok(snapshot) => snapshot,
             Err(error) => {
                 timeline.skip(revision_of(saved), error.to_string());
                 return;
             }
         };
-        config.inspect(|config| config.apply_tolerance(&mut capture));
+        config.inspect(|config| config.apply_tolerance(&mut snapshot));
         // A baseline is committed after the commit that it measured. Where a rebase or a squash has
         // replaced that commit, or only part of the file was renewed, the later one stands in.
-        let hash = capture.git_sha.as_ref().filter(|_| capture.git_sha != previous_hash);
-        let measured = hash.and_then(|hash| ancestry.ancestor(hash, &saved.commit));
-        timeline.add_capture(revision_of(measured.as_ref().unwrap_or(saved)), &capture);
-        previous_hash = capture.git_sha;
+        let hash = snapshot.git_sha.as_ref().filter(|_| snapshot.git_sha != previous_hash);
+        let measured = hash.and_then(|hash| ancestry.ancestor(hash, &saved.hash));
+        timeline.add_snapshot(revision_of(measured.unwrap_or(saved)), &snapshot);
+        previous_hash = snapshot.git_sha;
     })?;
     if !is_stored {
         return Err(Error::NoBaseline(name));
@@ -63,8 +63,9 @@ fn chip_name(
     let chip = match given {
         Some(chip) => Some(chip.to_owned()),
         None => {
-            let machine = config.map_or_else(|| Machine::probe(Target::Cpu, root), Config::machine);
-            machine.map_err(iron_runner::Error::from)?.device
+            let machine =
+                config.map_or_else(|| Machine::probe(Target::Cpu, &[], root), Config::machine);
+            machine?.device
         }
     };
     chip.filter(|chip| !chip_slug(chip).is_empty()).ok_or(crate::Error::NamelessChip)

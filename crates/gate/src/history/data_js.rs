@@ -64,10 +64,10 @@ pub(super) fn read(bytes: &[u8], origin: &str, timeline: &mut Timeline<'_>) -> R
     let has_several_suites = data.entries.len() > 1;
     for (suite, runs) in data.entries {
         for run in runs {
-            let capture = run.capture(Some(&suite).filter(|_| has_several_suites));
+            let snapshot = run.snapshot(Some(&suite).filter(|_| has_several_suites));
             let mut revision = Revision::of_commit(run.commit.id);
             revision.subject = run.commit.message.and_then(|m| m.lines().next().map(str::to_owned));
-            timeline.add_capture(revision, &capture);
+            timeline.add_snapshot(revision, &snapshot);
         }
     }
     Ok(true)
@@ -83,23 +83,23 @@ fn is_bare(bytes: &[u8]) -> bool {
 }
 
 impl Record<'_> {
-    fn capture(&self, suite: Option<&String>) -> Envelope {
-        let mut capture = Envelope::new(Vec::new());
+    fn snapshot(&self, suite: Option<&String>) -> Envelope {
+        let mut snapshot = Envelope::new(Vec::new());
         if self.tool == "go" {
-            self.add_go_results(&mut capture);
+            self.add_go_results(&mut snapshot);
         } else {
             let result = |bench: &Figure<'_>| {
                 Benchmark::new(&*bench.name).with_metric(self.metric("value", bench, &bench.unit))
             };
-            capture.results.extend(self.benches.iter().map(result));
+            snapshot.results.extend(self.benches.iter().map(result));
         }
-        capture.results.iter_mut().for_each(|result| result.variant = suite.cloned());
-        capture
+        snapshot.results.iter_mut().for_each(|result| result.variant = suite.cloned());
+        snapshot
     }
 
     /// For a Go benchmark with several metrics, the action stores the first with the rest of the
     /// line as its unit. Newer releases also store each metric again, named `BENCHMARK - UNIT`.
-    fn add_go_results(&self, capture: &mut Envelope) {
+    fn add_go_results(&self, snapshot: &mut Envelope) {
         let mut whole_lines = HashSet::new();
         for bench in &self.benches {
             let unit = bench.unit.split_whitespace().next().unwrap_or("");
@@ -110,11 +110,11 @@ impl Record<'_> {
                 None => _ = whole_lines.insert((&*bench.name, unit)),
             }
             let (name, metric) = (stem.unwrap_or(&bench.name), self.metric(unit, bench, unit));
-            match capture.results.last_mut() {
+            match snapshot.results.last_mut() {
                 Some(last) if last.name == name && last.metric(unit).is_none() => {
                     last.metrics.push(metric);
                 }
-                _ => capture.results.push(Benchmark::new(name).with_metric(metric)),
+                _ => snapshot.results.push(Benchmark::new(name).with_metric(metric)),
             }
         }
         // The number of processors is all that the file says about the machine.
@@ -122,7 +122,7 @@ impl Record<'_> {
         let counts = extras.flat_map(str::lines).filter_map(|line| line.strip_suffix(" procs"));
         let counts = Vec::from_iter(BTreeSet::from_iter(counts));
         if !counts.is_empty() {
-            capture.context.insert("procs".into(), counts.join(", "));
+            snapshot.context.insert("procs".into(), counts.join(", "));
         }
     }
 

@@ -43,8 +43,8 @@ impl From<iron_baseline::Error> for Error {
     }
 }
 
-impl From<iron_ingest::Error> for Error {
-    fn from(error: iron_ingest::Error) -> Self {
+impl From<iron_readers::Error> for Error {
+    fn from(error: iron_readers::Error) -> Self {
         Self::Gate(error.into())
     }
 }

@@ -3,10 +3,10 @@
 use std::io;
 use std::path::Path;
 
+use iron_config::Config;
 use iron_envelope::{Caveat, CaveatKind};
 use iron_history::{History, Revision, Timeline};
-use iron_ingest::Reader;
-use iron_runner::Config;
+use iron_readers::Reader;
 use iron_verdict::Options;
 
 use super::timeline::conclude;
@@ -28,28 +28,28 @@ pub fn from_files(
         let name: &String =
             names.push_mut(if path == STDIN { "stdin".into() } else { path.display().to_string() });
         let bytes = if path == STDIN {
-            Some(iron_ingest::load_stream(io::stdin(), name)?)
+            Some(iron_readers::load_stream(io::stdin(), name)?)
         } else {
-            (path.exists() && !path.is_dir()).then(|| iron_ingest::load_bytes(path)).transpose()?
+            (path.exists() && !path.is_dir()).then(|| iron_readers::load_bytes(path)).transpose()?
         };
-        let mut capture = match bytes {
+        let mut snapshot = match bytes {
             Some(bytes) if data_js::read(&bytes, name, &mut timeline)? => continue,
             Some(bytes) => reader.read_bytes(&bytes, name)?,
             None => reader.read_path(path)?,
         };
-        config.inspect(|config| config.apply_tolerance(&mut capture));
-        if capture.timestamp.is_some_and(|time| Some(time) < previous_time) {
+        config.inspect(|config| config.apply_tolerance(&mut snapshot));
+        if snapshot.timestamp.is_some_and(|time| Some(time) < previous_time) {
             let message = "some files were measured before the one that precedes them; iron keeps \
                            the order that was given, so check that it is oldest first";
             timeline.warn(Caveat::new(CaveatKind::Context, message));
         }
-        previous_time = capture.timestamp.or(previous_time);
-        for unread in capture.caveats.iter().filter(|c| c.kind == CaveatKind::UnreadInput) {
+        previous_time = snapshot.timestamp.or(previous_time);
+        for unread in snapshot.caveats.iter().filter(|c| c.kind == CaveatKind::UnreadInput) {
             timeline.warn(Caveat::new(unread.kind, format!("{name}: {}", unread.message)));
         }
         let mut revision = Revision::default();
-        (revision.commit, revision.file) = (capture.git_sha.clone(), Some(name.clone()));
-        timeline.add_capture(revision, &capture);
+        (revision.commit, revision.file) = (snapshot.git_sha.clone(), Some(name.clone()));
+        timeline.add_snapshot(revision, &snapshot);
     }
     let source = match &names[..] {
         [first, _, .., last] => format!("{} files, from {first} to {last}", names.len()),

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use iron_baseline::{LogEntry, Repository};
+use iron_baseline::{Commit, Repository};
+use iron_config::Config;
 use iron_envelope::{Caveat, CaveatKind, Envelope};
 use iron_history::{History, Timeline};
-use iron_runner::{Config, Event, Progress};
+use iron_schedule::{Event, Progress};
 use iron_verdict::{Comparison, Verdict};
 
 use super::Error;
@@ -42,11 +43,17 @@ pub fn measure(
     while let [own, .., common] = chosen[next..]
         && !settings.plan.is_stopped()
     {
-        let names = [own, common].map(|at| short(&log[at].commit));
+        let names = [own, common].map(|at| short(&log[at].hash));
         let step =
             format!("{} against {}, {} of {}", names[0], names[1], next + 1, chosen.len() - 1);
         progress(Event::Preparing(&format!("measuring {step}")));
-        let (culprit, cause) = match attempt(&log[own], &log[common], config, settings, progress)? {
+        let mut compare = || attempt(&log[own], &log[common], config, settings, progress);
+        let outcome = match compare()? {
+            // One flaky run or build must not cost a point.
+            Attempt::OwnFailed(_) | Attempt::CommonFailed(_) => compare()?,
+            outcome => outcome,
+        };
+        let (culprit, cause) = match outcome {
             Attempt::Interrupted => break,
             Attempt::Measured(comparison, candidate) => {
                 let (offset, base) = (own as isize - common as isize, revision_of(&log[common]));
@@ -72,29 +79,29 @@ pub fn measure(
         } else {
             next += 1;
         }
-        progress(Event::Preparing(&format!("skipping {}: {cause}", short(&log[culprit].commit))));
+        progress(Event::Preparing(&format!("skipping {}: {cause}", short(&log[culprit].hash))));
         timeline.skip(revision_of(&log[culprit]), without_output(&cause));
     }
     if settings.plan.is_stopped() {
         if !has_points {
-            return Err(crate::Error::from(iron_runner::Error::Interrupted).into());
+            return Err(crate::Error::Interrupted.into());
         }
         let message = "the measurement was interrupted, so later commits may be missing";
         timeline.warn(Caveat::new(CaveatKind::Incomplete, message));
     }
-    let common = chosen.last().map_or("", |&at| short(&log[at].commit));
+    let common = chosen.last().map_or("", |&at| short(&log[at].hash));
     let source = format!("{range}, {} commits, measured live against {common}", log.len());
     conclude(timeline, source, &settings.options)
 }
 
-fn commits_of(range: &str, config: &Config) -> Result<Vec<LogEntry>, Error> {
+fn commits_of(range: &str, config: &Config) -> Result<Vec<Commit>, Error> {
     let invalid = |cause| Error::Range { range: range.into(), cause };
     let (old, new) = range.split_once("..").unwrap_or((range, ""));
     if old.is_empty() || new.starts_with('.') {
         return Err(invalid("a range is two commits with two dots between them"));
     }
     let repository = Repository::discover(config.root())?.ok_or(crate::Error::NoRepository)?;
-    match repository.log_between(old, if new.is_empty() { "HEAD" } else { new })? {
+    match repository.commits_between(old, if new.is_empty() { "HEAD" } else { new })? {
         None => Err(invalid("the first commit is not an ancestor of the second")),
         Some(log) if log.len() < 2 => Err(invalid("both ends are the same commit")),
         Some(log) => Ok(log),
@@ -113,11 +120,13 @@ fn share_out(settings: &Settings, comparisons: usize) -> Settings {
     let plan = &mut settings.plan;
     plan.budget = Some(plan.budget.unwrap_or(DEFAULT_BUDGET).div_f64(comparisons as f64));
     plan.runs = plan.runs.or(plan.max_runs).or(Some(DEFAULT_PAIRS));
+    // Every point of a history is a measurement.
+    plan.no_skip = true;
     settings
 }
 
 enum Attempt {
-    /// The comparison, and the capture of the point's own commit.
+    /// The comparison, and the snapshot of the point's own commit.
     Measured(Box<Comparison>, Box<Envelope>),
     OwnFailed(String),
     CommonFailed(String),
@@ -125,19 +134,19 @@ enum Attempt {
 }
 
 fn attempt(
-    own: &LogEntry,
-    common: &LogEntry,
+    own: &Commit,
+    common: &Commit,
     config: &Config,
     settings: &Settings,
     progress: &mut Progress<'_>,
 ) -> Result<Attempt, crate::Error> {
     let mut request =
-        Request::between(Source::Commit(&common.commit), Source::Commit(&own.commit), settings);
+        Request::between(Source::Commit(&common.hash), Source::Commit(&own.hash), settings);
     request.config = Some(config);
     let outcome = crate::run(&request, progress);
     let Outcome { comparison, live, base_error, .. } = match outcome {
         _ if settings.plan.is_stopped() => return Ok(Attempt::Interrupted),
-        Err(crate::Error::Base { commit, cause }) if own.commit.starts_with(&commit) => {
+        Err(crate::Error::Base { commit, cause }) if own.hash.starts_with(&commit) => {
             return Ok(Attempt::OwnFailed(cause));
         }
         Err(crate::Error::Base { cause, .. }) => return Ok(Attempt::CommonFailed(cause)),

@@ -1,14 +1,14 @@
 //! The steps that every source of a history shares.
 
-use iron_baseline::LogEntry;
+use iron_baseline::Commit;
 use iron_history::{History, Revision, Timeline};
 use iron_verdict::Options;
 
 use super::Error;
 
-pub(super) fn revision_of(entry: &LogEntry) -> Revision {
-    let mut revision = Revision::of_commit(&entry.commit);
-    revision.subject = Some(entry.subject.clone());
+pub(super) fn revision_of(commit: &Commit) -> Revision {
+    let mut revision = Revision::of_commit(&commit.hash);
+    revision.subject = Some(commit.subject.clone());
     revision
 }
 

@@ -23,13 +23,3 @@ impl Piece {
         (self.last - self.first) / (self.range.len() - 1).max(1) as f64
     }
 }
-
-pub(super) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut values = Vec::from_iter(values);
-    let count = values.len();
-    let (lower, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
-    match lower.iter().copied().reduce(f64::max) {
-        Some(below) if count % 2 == 0 => below.midpoint(middle),
-        _ => middle,
-    }
-}

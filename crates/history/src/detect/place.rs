@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::piece::median;
+use iron_stats::median_of;
 
 /// How many values on each side of a step are used to place it.
 const WINDOW: usize = 120;
@@ -25,7 +25,7 @@ impl StepPosition {
     pub(super) fn of(values: &[f64], range: Range<usize>, guess: usize) -> Self {
         let range = range.start.max(guess.saturating_sub(WINDOW))..range.end.min(guess + WINDOW);
         let sides = [&values[range.start..guess], &values[guess..range.end]];
-        let [before, after] = sides.map(|side| median(side.iter().copied()));
+        let [before, after] = sides.map(|side| median_of(side.iter().copied()));
         let residuals = (sides.iter().zip([before, after]))
             .flat_map(|(side, level)| side.iter().map(move |value| value - level));
         let noise = Density::of(residuals.collect());
@@ -62,7 +62,7 @@ struct Density {
 
 impl Density {
     fn of(residuals: Vec<f64>) -> Self {
-        let spread = median(residuals.iter().map(|residual| residual.abs()));
+        let spread = median_of(residuals.iter().map(|residual| residual.abs()));
         Self { residuals, bandwidth: (BANDWIDTH * spread).max(LEAST_BANDWIDTH) }
     }
 

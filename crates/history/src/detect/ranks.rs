@@ -37,17 +37,6 @@ pub(super) fn best_cut(values: &[f64], shortest: usize) -> Option<(usize, f64)> 
     best.map(|(at, square)| (at, square.sqrt()))
 }
 
-/// The size of the Mann-Kendall z score, which tests for a steady rise or fall.
-pub(super) fn mann_kendall(values: &[f64]) -> f64 {
-    let concordance = |(at, &earlier): (usize, &f64)| -> i64 {
-        let sign = |&later: &f64| i64::from(later > earlier) - i64::from(later < earlier);
-        values[at + 1..].iter().map(sign).sum()
-    };
-    let score: i64 = values.iter().enumerate().map(concordance).sum();
-    let count = values.len() as f64;
-    score.abs() as f64 / (count * (count - 1.0) * (2.0 * count + 5.0) / 18.0).sqrt()
-}
-
 /// By what factor a z score overstates the evidence, given these residuals. A machine's slow
 /// spells make neighbours alike, so they count as fewer independent values. This is the usual
 /// correction for the effective sample size of a first-order autoregressive process.

@@ -4,7 +4,9 @@
 
 use std::ops::Range;
 
-use super::piece::{Piece, median};
+use iron_stats::median_of;
+
+use super::piece::Piece;
 use super::ranks;
 
 /// Fewer values than this cannot show a trend.
@@ -86,7 +88,7 @@ fn monotone_start(levels: &[Piece]) -> usize {
 }
 
 fn level(values: &[f64], range: Range<usize>) -> Piece {
-    let height = median(values[range.clone()].iter().copied());
+    let height = median_of(values[range.clone()].iter().copied());
     with_noise(values, Piece { range, first: height, last: height, noise: 0.0 })
 }
 
@@ -94,8 +96,8 @@ fn level(values: &[f64], range: Range<usize>) -> Piece {
 fn line(values: &[f64], range: Range<usize>) -> Option<Piece> {
     let own = Some(&values[range.clone()]).filter(|own| own.len() >= SHORTEST_SLOPE)?;
     let half = own.len() / 2;
-    let slope = median(own.iter().zip(&own[half..]).map(|(a, b)| b - a)) / half as f64;
-    let first = median(own.iter().enumerate().map(|(at, value)| value - slope * at as f64));
+    let slope = median_of(own.iter().zip(&own[half..]).map(|(a, b)| b - a)) / half as f64;
+    let first = median_of(own.iter().enumerate().map(|(at, value)| value - slope * at as f64));
     let last = first + slope * (own.len() - 1) as f64;
     Some(with_noise(values, Piece { range, first, last, noise: 0.0 }))
 }
@@ -108,7 +110,7 @@ fn ramp(values: &[f64], range: Range<usize>, guess: Range<usize>) -> Option<[Pie
             return None;
         }
         let flat = |range: Range<usize>| {
-            let height = median(values[range.clone()].iter().copied());
+            let height = median_of(values[range.clone()].iter().copied());
             Piece { range, first: height, last: height, noise: 0.0 }
         };
         let (before, after) = (flat(range.start..start), flat(end..range.end));
@@ -140,7 +142,7 @@ fn ramp(values: &[f64], range: Range<usize>, guess: Range<usize>) -> Option<[Pie
 }
 
 fn with_noise(values: &[f64], piece: Piece) -> Piece {
-    Piece { noise: median(residuals(values, &piece).map(f64::abs)) / NORMAL_MAD, ..piece }
+    Piece { noise: median_of(residuals(values, &piece).map(f64::abs)) / NORMAL_MAD, ..piece }
 }
 
 fn residuals(values: &[f64], piece: &Piece) -> impl Iterator<Item = f64> {
@@ -160,5 +162,5 @@ fn is_trend(values: &[f64], line: &Piece) -> bool {
     let inflation = if is_exact { 1.0 } else { ranks::inflation(&residuals) };
     // A slope rests on as many values as a step in its middle would.
     let critical_score = ranks::critical_score(values.len(), line.range.len() as f64 / 4.0);
-    ranks::mann_kendall(&values[line.range.clone()]) / inflation >= critical_score
+    iron_stats::mann_kendall::score(&values[line.range.clone()]).abs() / inflation >= critical_score
 }

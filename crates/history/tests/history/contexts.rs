@@ -3,18 +3,18 @@
 use iron_envelope::Envelope;
 use iron_history::ChangeKind::{Drift, Step};
 
-use crate::{capture, history, outline, time};
+use crate::{history, outline, snapshot, time};
 
 fn on(device: &str, value: f64) -> Envelope {
-    let mut capture = capture(time(value));
-    capture.device = Some(device.into());
-    capture
+    let mut snapshot = snapshot(time(value));
+    snapshot.device = Some(device.into());
+    snapshot
 }
 
 fn with_fact(fact: impl ToString, value: f64) -> Envelope {
-    let mut capture = capture(time(value));
-    capture.context.insert("fact".into(), fact.to_string());
-    capture
+    let mut snapshot = snapshot(time(value));
+    snapshot.context.insert("fact".into(), fact.to_string());
+    snapshot
 }
 
 #[test]
@@ -39,9 +39,9 @@ fn machines_that_take_turns_keep_their_own_levels() {
 #[test]
 fn another_command_is_another_context() {
     let point = |at: usize| {
-        let mut capture = capture(time([100.0, 200.0][at / 10]));
-        capture.results[0].workload = Some(["a", "b"][at / 10].into());
-        capture
+        let mut snapshot = snapshot(time([100.0, 200.0][at / 10]));
+        snapshot.results[0].workload = Some(["a", "b"][at / 10].into());
+        snapshot
     };
     let series = &history((0..20).map(point)).series[0];
     assert_eq!(outline(series), []);
@@ -58,8 +58,8 @@ fn harmless_updates_do_not_hide_a_drift() {
 fn a_build_number_or_a_newly_stated_fact_is_no_change_of_context() {
     let level = |at| if at < 10 { 100.0 } else { 130.0 };
     let numbered = history((0..20).map(|at| with_fact(at, level(at))));
-    assert!(numbered.caveats[0].message.starts_with("fact is new in most captures"));
-    let stated = |at| if at < 10 { capture(time(level(at))) } else { with_fact("x", level(at)) };
+    assert!(numbered.caveats[0].message.starts_with("fact is new in most snapshots"));
+    let stated = |at| if at < 10 { snapshot(time(level(at))) } else { with_fact("x", level(at)) };
     for found in [numbered, history((0..20).map(stated))] {
         assert_eq!(outline(&found.series[0]), [(Step, 10, 30)]);
     }

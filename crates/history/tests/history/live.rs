@@ -5,7 +5,7 @@ use iron_history::ChangeKind::{self, Drift, Step};
 use iron_history::{Revision, Series, Timeline};
 use iron_verdict::Options;
 
-use crate::{capture, normal, outline, time};
+use crate::{normal, outline, snapshot, time};
 
 /// Each comparison finds the machine at another speed, and reads its ratio with this much error.
 fn measure(seed: u64, commits: &[usize], error: f64, cost: impl Fn(usize) -> f64) -> Series {
@@ -14,7 +14,7 @@ fn measure(seed: u64, commits: &[usize], error: f64, cost: impl Fn(usize) -> f64
     for &commit in commits {
         let (speed, ratio) =
             (100.0 + 50.0 * random.f64(), cost(commit) + error * normal(&mut random));
-        let [common, candidate] = [speed, speed * ratio].map(time).map(capture);
+        let [common, candidate] = [speed, speed * ratio].map(time).map(snapshot);
         let mut comparison = iron_verdict::compare(&common, &candidate, &options);
         comparison.metrics[0].interval = Some([-1.645, 1.645].map(|z| ratio - 1.0 + z * error));
         let [first, own] = [0, commit].map(|at| Revision::of_commit(format!("{at:040x}")));
@@ -47,4 +47,17 @@ fn one_costly_commit_is_a_step() {
 #[test]
 fn wide_intervals_and_a_drifting_machine_show_no_change() {
     assert!(count(&[], |seed| measure(seed, &[1, 2, 3, 4, 5, 6, 7], 0.05, |_| 1.0)) >= 95);
+}
+
+#[test]
+fn a_commit_that_cannot_reach_a_benchmark_is_a_point_at_the_common_level() {
+    let options = Options::default();
+    let mut timeline = Timeline::new(&options);
+    let mut sides = [100.0, 130.0].map(time).map(snapshot);
+    sides.iter_mut().for_each(|side| side.results[0].spared = true);
+    let comparison = iron_verdict::compare(&sides[0], &sides[1], &options);
+    let [first, own] = [0, 1].map(|at| Revision::of_commit(format!("{at:040x}")));
+    timeline.add_comparison(&first, own, 1, &comparison, &sides[1]);
+    let points = timeline.analyse().series.remove(0).points;
+    assert_eq!(Vec::from_iter(points.iter().map(|point| point.value)), [100.0; 2]);
 }

@@ -14,24 +14,24 @@ fn time(value: f64) -> Metric {
     Metric::from_value("time", value).with_unit("ms")
 }
 
-fn capture(metric: Metric) -> Envelope {
+fn snapshot(metric: Metric) -> Envelope {
     Envelope::new(vec![Benchmark::new("parse").with_metric(metric)])
 }
 
-fn history_with(options: &Options, captures: impl IntoIterator<Item = Envelope>) -> History {
+fn history_with(options: &Options, snapshots: impl IntoIterator<Item = Envelope>) -> History {
     let mut timeline = Timeline::new(options);
-    for (at, capture) in captures.into_iter().enumerate() {
-        timeline.add_capture(Revision::of_commit(format!("{at:040x}")), &capture);
+    for (at, snapshot) in snapshots.into_iter().enumerate() {
+        timeline.add_snapshot(Revision::of_commit(format!("{at:040x}")), &snapshot);
     }
     timeline.analyse()
 }
 
-fn history(captures: impl IntoIterator<Item = Envelope>) -> History {
-    history_with(&Options::default(), captures)
+fn history(snapshots: impl IntoIterator<Item = Envelope>) -> History {
+    history_with(&Options::default(), snapshots)
 }
 
 fn series(values: impl IntoIterator<Item = f64>) -> Series {
-    history(values.into_iter().map(time).map(capture)).series.remove(0)
+    history(values.into_iter().map(time).map(snapshot)).series.remove(0)
 }
 
 /// Each change as its kind, its place and its size in whole per cent.

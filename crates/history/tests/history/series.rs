@@ -5,20 +5,20 @@ use iron_envelope::{Benchmark, Envelope, Kind, Metric};
 use iron_history::ChangeKind::{Drift, Step};
 use iron_verdict::{Options, Verdict};
 
-use crate::{capture, history, history_with, outline, series, time};
+use crate::{history, history_with, outline, series, snapshot, time};
 
 const STEP: [f64; 8] = [100.0, 101.0, 99.0, 100.0, 130.0, 131.0, 129.0, 130.0];
 
 fn counts(values: impl IntoIterator<Item = f64>) -> iron_history::Series {
-    let count = |value| capture(Metric::from_value("n", value).with_kind(Kind::Count));
+    let count = |value| snapshot(Metric::from_value("n", value).with_kind(Kind::Count));
     history(values.into_iter().map(count)).series.remove(0)
 }
 
 #[test]
 fn the_verdict_follows_the_direction() {
     let verdict = |options: &Options, unit: &str| {
-        let captures = STEP.map(|value| capture(Metric::from_value("m", value).with_unit(unit)));
-        history_with(options, captures).series[0].changes[0].verdict
+        let snapshots = STEP.map(|value| snapshot(Metric::from_value("m", value).with_unit(unit)));
+        history_with(options, snapshots).series[0].changes[0].verdict
     };
     let mut options = Options::default();
     assert_eq!(verdict(&options, "ms"), Verdict::Regression);
@@ -43,14 +43,14 @@ fn the_worst_series_comes_first_and_a_quiet_one_last() {
 #[test]
 fn a_change_of_unit_is_converted_or_starts_another_series() {
     let units = [("ms", 2.0), ("ms", 2.0), ("us", 2000.0), ("us", 2000.0), ("B", 9.0)];
-    let found = history(units.map(|(unit, value)| capture(time(value).with_unit(unit))));
+    let found = history(units.map(|(unit, value)| snapshot(time(value).with_unit(unit))));
     assert!(found.series[0].points.iter().all(|point| (point.value - 2.0).abs() < 1e-9));
     assert_eq!(Vec::from_iter(found.series.iter().map(|s| s.points.len())), [4, 1]);
 }
 
 #[test]
 fn a_failed_figure_is_left_out_and_counted() {
-    let found = history([1.0, f64::NAN, 1.0].map(time).map(capture));
+    let found = history([1.0, f64::NAN, 1.0].map(time).map(snapshot));
     assert_eq!(found.series[0].points.len(), 2);
     assert!(found.caveats[0].message.ends_with("failed: 1"));
 }

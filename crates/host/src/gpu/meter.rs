@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use iron_envelope::{Better, Caveat, CaveatKind, Metric, median};
 
-use super::{Gpu, GpuSelection, Sample};
-use crate::Error;
+use super::card::{Gpu, Sample};
+use super::select::GpuSelection;
+use crate::error::Error;
 
 /// The driver updates its energy counter and power sensor every 20 to 100 ms, depending on the card.
 const SENSOR_PERIOD: Duration = Duration::from_millis(100);
@@ -27,7 +28,6 @@ pub struct GpuMeter {
 
 /// What the GPU did during one run.
 #[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
 pub struct GpuReading {
     /// Each holds one run of one value. A figure that cannot be had is left out.
     pub metrics: Vec<Metric>,
@@ -45,15 +45,9 @@ struct Sampling {
 }
 
 impl GpuMeter {
-    /// Opens the card that `CUDA_VISIBLE_DEVICES` puts first.
-    pub fn open() -> Result<Self, Error> {
-        Self::open_with(&GpuSelection::inherited())
-    }
-
     /// Opens the card that a program with this selection would use.
-    #[doc(hidden)]
-    pub fn open_with(selection: &GpuSelection) -> Result<Self, Error> {
-        Ok(Self { gpu: super::open(selection)?, run: None })
+    pub fn open(selection: &GpuSelection) -> Result<Self, Error> {
+        Ok(Self { gpu: super::nvml::open(selection)?, run: None })
     }
 
     /// Call this just before a run. A run that was begun and not ended is forgotten.

@@ -7,12 +7,12 @@ mod select;
 
 use std::sync::Arc;
 
-pub(crate) use card::{Card, Gpu, Sample, Throttle};
+pub(crate) use card::{Card, Gpu, Throttle};
 pub use meter::{GpuMeter, GpuReading};
 use nvml::open;
 pub use select::GpuSelection;
 
-use crate::Error;
+use crate::error::Error;
 
 /// The GPUs of these selections, or that of iron's own environment if there are none. A benchmark
 /// may hide every card on purpose, so it is an error only if no selection has one.
@@ -30,6 +30,7 @@ pub(crate) mod fake {
     use std::sync::atomic::{AtomicUsize, Ordering};
     use std::sync::{Arc, Mutex};
 
+    use super::card::Sample;
     use super::*;
 
     #[derive(Debug, Default)]

@@ -11,9 +11,9 @@ use nvml_wrapper::structs::device::FieldId;
 use nvml_wrapper::sys_exports::field_id::NVML_FI_DEV_POWER_INSTANT;
 use nvml_wrapper::{Device, Nvml, cuda_driver_version_major, cuda_driver_version_minor};
 
+use super::card::{Card, Gpu, Sample, Throttle};
 use super::select::{self, GpuSelection, Listed};
-use super::{Card, Gpu, Sample, Throttle};
-use crate::Error;
+use crate::error::Error;
 
 /// Starting the library is slow, so it is done once.
 static LIBRARY: LazyLock<Result<Nvml, Error>> = LazyLock::new(|| {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::Error;
+use crate::error::Error;
 
 /// The variables with which a program's environment chooses its GPU.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

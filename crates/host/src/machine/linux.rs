@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use iron_envelope::context;
+use iron_process::procfs::Procfs;
 
 use super::facts::Facts;
 use super::{arm, clock, storage};
@@ -26,7 +27,7 @@ pub(super) fn read(root: &Root, workdir: &Path) -> Facts {
     let mut facts = Facts {
         chip: chip(&cpuinfo),
         cores: Some(fields(&cpuinfo, "processor", ':').count()).filter(|&count| count > 0),
-        memory_bytes: memory_bytes(root),
+        memory_bytes: Procfs(&root.path("proc")).memory("MemTotal"),
         ..Facts::default()
     };
     facts.set(context::OS, os_label(root));
@@ -45,12 +46,6 @@ fn chip(cpuinfo: &str) -> Option<String> {
     // Then x86, POWER and RISC-V.
     let named = || ["model name", "cpu", "uarch"].iter().find_map(|key| field(cpuinfo, key, ':'));
     arm::name(cpuinfo).or_else(|| named().map(str::to_owned))
-}
-
-fn memory_bytes(root: &Root) -> Option<u64> {
-    let meminfo = root.text("proc/meminfo")?;
-    let kibibytes = field(&meminfo, "MemTotal", ':')?.strip_suffix(" kB")?;
-    kibibytes.parse::<u64>().ok()?.checked_mul(1024)
 }
 
 /// The system's name and version. `PRETTY_NAME` is not used, since it changes with each point

@@ -18,15 +18,15 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use self::facts::Facts;
+use crate::error::Error;
 use crate::gpu::{self, Card, GpuSelection};
 use crate::system::{Root, one_line};
-use crate::{Error, Target};
+use crate::target::Target;
 
 const GIB: f64 = (1u64 << 30) as f64;
 
 /// What a later reader needs to know about the machine. What cannot be read is left out.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Machine {
     /// The name of the chip that was asked for.
     pub device: Option<String>,
@@ -37,17 +37,11 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// Reads this machine. `workdir` chooses the disk that is described.
+    /// Reads this machine. `workdir` chooses the disk that is described. The GPU is the first that
+    /// one of the `selections` picks, or else the one that iron's own environment does.
     ///
     /// Only [`Target::Gpu`] can fail, or loads the GPU's driver.
-    pub fn probe(target: Target, workdir: &Path) -> Result<Self, Error> {
-        Self::probe_with(target, &[], workdir)
-    }
-
-    /// As [`probe`](Self::probe), for benchmarks with these selections. The GPU is the first that
-    /// one of them selects. With no selections, iron's own environment decides.
-    #[doc(hidden)]
-    pub fn probe_with(
+    pub fn probe(
         target: Target,
         selections: &[GpuSelection],
         workdir: &Path,

@@ -1,9 +1,8 @@
-//! Keeps what is private out of compiler flags, which end up in public baselines.
+//! Keeps the names of folders out of compiler flags, which end up in public baselines.
 
 const HOME_PARENTS: [&str; 3] = ["/home/", "/Users/", "\\Users\\"];
-const SECRET_ENDINGS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
 
-/// The project's folder becomes `.`, a home folder `~`, and a secret's value `…`.
+/// The project's folder becomes `.`, and a home folder `~`.
 pub(super) fn private(text: &str, project: &str, home: Option<&str>) -> String {
     let mut text = text.to_owned();
     for (folder, short) in [(project, "."), (home.unwrap_or(""), "~")] {
@@ -19,7 +18,7 @@ pub(super) fn private(text: &str, project: &str, home: Option<&str>) -> String {
             text.replace_range(start..end, "~");
         }
     }
-    text.split(' ').map(without_secret).collect::<Vec<_>>().join(" ")
+    text
 }
 
 fn ends_name(c: char) -> bool {
@@ -35,10 +34,4 @@ fn replace_folder(text: &str, folder: &str, short: &str) -> String {
         result.extend([if is_whole { short } else { folder }, piece]);
     }
     result
-}
-
-fn without_secret(flag: &str) -> String {
-    let is_secret = |name: &&str| SECRET_ENDINGS.iter().any(|e| name.to_uppercase().ends_with(e));
-    let mut names = flag.match_indices('=').map(|(end, _)| &flag[..end]);
-    names.find(is_secret).map_or_else(|| flag.to_owned(), |name| format!("{name}=…"))
 }

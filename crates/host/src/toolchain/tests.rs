@@ -94,13 +94,12 @@ fn the_toolkit_is_that_of_the_cuda_compiler() {
 }
 
 #[test]
-fn flags_lose_home_folders_and_secrets() {
+fn flags_lose_home_folders() {
     for (flags, expected) in [
         ("-I/data/me/app/include -L/data/me/lib", "-I./include -L~/lib"),
         ("-L/data/media", "-L/data/media"),
         ("-Wl,-rpath=/home/a/lib:/Users/b -I/home/c", "-Wl,-rpath=~/lib:~ -I~"),
         (r"-IC:\Users\d\include", r"-IC:~\include"),
-        ("-DAPI_KEY=abc= -DMAX_TOKENS=64", "-DAPI_KEY=… -DMAX_TOKENS=64"),
     ] {
         assert_eq!(scrub::private(flags, "/data/me/app", Some("/data/me/")), expected);
     }

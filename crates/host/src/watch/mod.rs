@@ -23,9 +23,9 @@ use self::counters::{Counters, ThrottleFiles};
 use self::presence::Presence;
 use self::processes::{Kin, Table};
 use self::snapshot::Snapshot;
-use crate::Target;
 use crate::gpu::{self, Gpu, GpuSelection};
 use crate::system::Root;
+use crate::target::Target;
 
 /// Watches the machine from one lap to the next. It does nothing in between.
 ///
@@ -50,14 +50,9 @@ struct Sources {
 }
 
 impl Watch {
-    /// Starts the first window. A GPU that cannot be opened is not watched.
-    pub fn start(target: Target) -> Self {
-        Self::start_with(target, &[])
-    }
-
-    /// As [`start`](Self::start), but it watches the GPUs of benchmarks with these selections.
-    #[doc(hidden)]
-    pub fn start_with(target: Target, selections: &[GpuSelection]) -> Self {
+    /// Starts the first window, and watches the GPUs of benchmarks with these selections. A GPU that
+    /// cannot be opened is not watched.
+    pub fn start(target: Target, selections: &[GpuSelection]) -> Self {
         Self::announced(Sources::real(target, selections))
     }
 
@@ -98,12 +93,7 @@ impl Watch {
 
 /// What would disturb a measurement now: the findings of a [`Watch`] that waits for `window`, and
 /// the settings that let the clock vary. Other irons do not see this one as measuring.
-pub fn examine(target: Target, programs: &[PathBuf], window: Duration) -> Vec<Caveat> {
-    examine_with(target, &[], programs, window)
-}
-
-/// As [`examine`], but it watches the GPUs of benchmarks with these selections.
-pub fn examine_with(
+pub fn examine(
     target: Target,
     selections: &[GpuSelection],
     programs: &[PathBuf],

@@ -4,11 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::system::{self, Root, field, one_line};
+use iron_process::procfs::{Procfs, Stat, TICKS_PER_SECOND};
 
-/// The unit of times in `/proc`. It is fixed, whatever rate the kernel's timer runs at.
-pub(super) const TICKS_PER_SECOND: f64 = 100.0;
-const KERNEL_THREAD_FLAG: i64 = 0x0020_0000;
+use crate::system::{self, Root, one_line};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Kin {
@@ -19,19 +17,10 @@ pub(super) enum Kin {
     Stranger,
 }
 
-/// Times are in ticks. "Reaped" figures are those of children that ended and were waited for.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Process {
-    pub(super) name: String,
+    pub(super) stat: Stat,
     pub(super) kin: Kin,
-    parent: u32,
-    /// When it started, which tells apart two processes that were given the same id.
-    pub(super) started: i64,
-    pub(super) user_time: i64,
-    pub(super) system_time: i64,
-    pub(super) reaped_user_time: i64,
-    /// Its page faults, with those of its reaped children.
-    pub(super) faults: i64,
     /// Its disk traffic, with that of its reaped children. It is read only for iron's own
     /// processes.
     pub(super) disk_bytes: i64,
@@ -49,18 +38,18 @@ pub(super) struct Table {
 
 impl Table {
     pub(super) fn read(root: &Root, own_pid: u32, previous: &Self) -> Self {
+        let folder = root.path("proc");
+        let procfs = Procfs(&folder);
         let mut table = if cfg!(target_os = "macos") {
             let mut ps = Command::new("/bin/ps");
             let listing = system::output(ps.args(["-axww", "-o", "pid=,ppid=,time=,comm="]));
             Self::from_ps(&listing.unwrap_or_default())
         } else {
-            Self::from_proc(root, previous)
+            Self::from_proc(procfs, previous)
         };
         table.find_kin(own_pid);
         for (pid, process) in table.processes.iter_mut().filter(|(_, p)| p.kin == Kin::Own) {
-            let io = root.text(format!("proc/{pid}/io")).unwrap_or_default();
-            let bytes = |key| field(&io, key, ':')?.parse::<i64>().ok();
-            process.disk_bytes = ["read_bytes", "write_bytes"].into_iter().filter_map(bytes).sum();
+            process.disk_bytes = procfs.disk_bytes(*pid).cast_signed();
         }
         table
     }
@@ -73,18 +62,21 @@ impl Table {
         self.processes.iter().map(|(pid, process)| (*pid, process))
     }
 
-    fn from_proc(root: &Root, previous: &Self) -> Self {
+    fn from_proc(procfs: Procfs<'_>, previous: &Self) -> Self {
         let mut table = Self::default();
-        for pid in root.list("proc").iter().filter_map(|name| name.parse().ok()) {
+        for pid in procfs.processes() {
             if previous.kernel_threads.contains(&pid) {
                 table.kernel_threads.insert(pid);
                 continue;
             }
-            match root.text(format!("proc/{pid}/stat")).as_deref().and_then(parse_stat) {
-                Some((_, flags)) if flags & KERNEL_THREAD_FLAG != 0 => {
-                    table.kernel_threads.insert(pid);
+            match procfs.stat(pid) {
+                Some(stat) if stat.is_kernel_thread => _ = table.kernel_threads.insert(pid),
+                Some(mut stat) => {
+                    // A program that sets its own title may put its arguments or its user there.
+                    let name = stat.name.split([' ', ':', '/']).find_map(one_line);
+                    stat.name = name.unwrap_or_else(|| "?".into());
+                    table.processes.insert(pid, Process { stat, ..Process::default() });
                 }
-                Some((process, _)) => drop(table.processes.insert(pid, process)),
                 None => {}
             }
         }
@@ -109,30 +101,9 @@ impl Table {
 
     /// A process and its ancestors. The table is not read in an instant, so it may hold a cycle.
     fn lineage(&self, pid: u32) -> impl Iterator<Item = u32> {
-        std::iter::successors(Some(pid), |pid| Some(self.processes.get(pid)?.parent))
+        std::iter::successors(Some(pid), |pid| Some(self.processes.get(pid)?.stat.parent))
             .take(self.processes.len())
     }
-}
-
-/// A line of `/proc/PID/stat`, and its flags. The name may hold spaces and brackets.
-fn parse_stat(line: &str) -> Option<(Process, i64)> {
-    let (name, rest) = line.split_once('(')?.1.rsplit_once(") ")?;
-    let fields: Vec<_> = rest.split(' ').take(20).collect();
-    // Numbered as in proc_pid_stat(5).
-    let number = |position: usize| fields.get(position - 3)?.parse::<i64>().ok();
-    // A program that sets its own title may put its arguments or its user there.
-    let name = name.split([' ', ':', '/']).find_map(one_line).unwrap_or_else(|| "?".into());
-    let process = Process {
-        name,
-        parent: number(4)?.try_into().ok()?,
-        faults: (10..=13).map(number).sum::<Option<i64>>()?,
-        user_time: number(14)?,
-        system_time: number(15)?,
-        reaped_user_time: number(16)?,
-        started: number(22)?,
-        ..Process::default()
-    };
-    Some((process, number(9)?))
 }
 
 /// A line such as `  412     1   3:07.25 /usr/libexec/some daemon`.
@@ -143,12 +114,12 @@ fn parse_ps(line: &str) -> Option<(u32, Process)> {
     let (minutes, seconds) = time.split_once(':')?;
     let seconds = minutes.parse::<f64>().ok()? * 60.0 + seconds.parse::<f64>().ok()?;
     let path = PathBuf::from(path.trim());
-    let process = Process {
+    let stat = Stat {
         name: path.file_name()?.to_string_lossy().split(':').find_map(one_line)?,
         parent: parent.parse().ok()?,
-        user_time: (seconds * TICKS_PER_SECOND).round() as i64,
-        executable: Some(path),
-        ..Process::default()
+        user_time: (seconds * f64::from(TICKS_PER_SECOND)).round() as i64,
+        ..Stat::default()
     };
+    let process = Process { stat, executable: Some(path), ..Process::default() };
     Some((pid.parse().ok()?, process))
 }

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use iron_envelope::{Caveat, CaveatKind};
+use iron_process::procfs::TICKS_PER_SECOND;
 
 use super::counters::Counters;
-use super::processes::TICKS_PER_SECOND;
 use super::snapshot::Snapshot;
 use super::usage::Usage;
 
@@ -51,7 +51,7 @@ impl Window<'_> {
     }
 
     fn cores(&self, ticks: i64) -> f64 {
-        ticks as f64 / TICKS_PER_SECOND / self.seconds
+        ticks as f64 / f64::from(TICKS_PER_SECOND) / self.seconds
     }
 
     fn busy(&self) -> Option<Caveat> {

@@ -1,10 +1,10 @@
 //! Other copies of a benchmark's program, and other users of its GPU.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use iron_envelope::{Caveat, CaveatKind};
+use iron_process::procfs::Procfs;
 
 use super::processes::{Kin, Process, Table};
 use crate::system::{Root, one_line};
@@ -43,25 +43,24 @@ fn program_of(root: &Root, pid: u32, process: &Process) -> Option<PathBuf> {
     if process.executable.is_some() {
         return process.executable.clone();
     }
-    let folder = root.path(format!("proc/{pid}"));
-    let command_line = || root.text(format!("proc/{pid}/cmdline"));
-    let executable = match fs::read_link(folder.join("exe")) {
+    let folder = root.path("proc");
+    let procfs = Procfs(&folder);
+    let executable = match procfs.link(pid, "exe") {
         // Linux marks the path of a program whose file was replaced. Such a copy has outlived a
         // rebuild, and is the likeliest rival of all.
-        Ok(path) => path
+        Some(path) => path
             .to_str()
             .and_then(|p| p.strip_suffix(" (deleted)"))
             .map_or(&*path, Path::new)
             .to_owned(),
         // Another user's process shows only its command line.
-        Err(_) => command_line()?.split('\0').next()?.into(),
+        None => procfs.command_line(pid)?.first()?.into(),
     };
     if !is_among(INTERPRETERS, &executable) {
         return Some(executable);
     }
-    let command_line = command_line()?;
-    let script = command_line.split('\0').skip(1).find(|word| !word.starts_with('-'))?;
-    let directory = fs::read_link(folder.join("cwd")).unwrap_or_default();
+    let script = procfs.command_line(pid)?.into_iter().skip(1).find(|w| !w.starts_with('-'))?;
+    let directory = procfs.link(pid, "cwd").unwrap_or_default();
     Some(directory.join(script)).filter(|script| script.is_absolute()).map(resolve)
 }
 
@@ -84,7 +83,7 @@ pub(super) fn on_gpu(
     processes: &Table,
 ) -> Option<Caveat> {
     let name = |pid: &u32| match processes.get(*pid) {
-        Some(process) => (process.kin != Kin::Own).then_some(process.name.as_str()),
+        Some(process) => (process.kin != Kin::Own).then_some(process.stat.name.as_str()),
         None => residents.contains(pid).then_some("one that iron cannot name"),
     };
     let names: BTreeSet<_> = users.iter().filter_map(name).collect();

@@ -21,26 +21,29 @@ impl Usage {
         let (old, new) = (&before.processes, &now.processes);
         let growth = |kin, of: fn(&Process) -> i64| total(new, kin, of) - total(old, kin, of);
         let mut usage = Self {
-            own_faults: growth(Kin::Own, |process| process.faults),
+            own_faults: growth(Kin::Own, |process| process.stat.faults),
             own_disk_bytes: growth(Kin::Own, |process| process.disk_bytes),
             ..Self::default()
         };
 
         let mut named_user_time = 0;
         for (pid, process) in new.iter().filter(|(_, process)| process.kin != Kin::Own) {
-            let earlier = old.get(pid).filter(|earlier| earlier.started == process.started);
-            let user_time = process.user_time - earlier.map_or(0, |p| p.user_time);
-            let time = user_time + process.system_time - earlier.map_or(0, |p| p.system_time);
+            let earlier =
+                old.get(pid).filter(|earlier| earlier.stat.started == process.stat.started);
+            let user_time = process.stat.user_time - earlier.map_or(0, |p| p.stat.user_time);
+            let time =
+                user_time + process.stat.system_time - earlier.map_or(0, |p| p.stat.system_time);
             if time > 0 {
                 named_user_time += user_time;
-                *usage.named.entry(process.name.clone()).or_default() += time;
+                *usage.named.entry(process.stat.name.clone()).or_default() += time;
             }
         }
 
         // Only user time is shared out: the kernel's threads may be working for the benchmark.
         // A benchmark's orphans are reaped by an ancestor, so what ancestors reap may be ours.
-        let own = growth(Kin::Own, |process| process.user_time + process.reaped_user_time)
-            + growth(Kin::Ancestor, |process| process.reaped_user_time);
+        let own =
+            growth(Kin::Own, |process| process.stat.user_time + process.stat.reaped_user_time)
+                + growth(Kin::Ancestor, |process| process.stat.reaped_user_time);
         // A child that nobody waits for takes its time out of the sum. Where that makes iron's own
         // time negative, nothing can be concluded from it.
         if own >= 0 {

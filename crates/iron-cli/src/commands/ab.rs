@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use iron_config::{Commands, Config, parse_duration};
 use iron_gate::{Keep, Request, Source};
-use iron_runner::{Commands, Config, parse_duration};
 
-use super::bench::conclude;
+use super::bench::save_sides;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
 use crate::output_flags::FromOutput;
@@ -92,8 +92,10 @@ impl Args {
         request.keep = keep;
         let outcome = progress::shown(|progress| iron_gate::run(&request, progress))?;
         let folder = self.resume.as_deref().or(self.save.as_deref());
-        let mut invocation = flags::invocation(iron_report::Compared::Commands, &settings);
+        let mut invocation = flags::invocation(iron_render::Compared::Commands, &settings);
         invocation.saved_in = folder.map(|folder| folder.display().to_string());
-        conclude(outcome, folder, &self.compare.outcome, invocation)
+        // The gate has only warned if it could not save them, and the runs must not be lost.
+        let saved = folder.map_or(Exit::Success, |folder| save_sides(&outcome, folder));
+        Ok(saved.max(self.compare.outcome.conclude(outcome, invocation)?))
     }
 }

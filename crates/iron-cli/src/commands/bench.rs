@@ -1,10 +1,11 @@
 use std::path::{Path, PathBuf};
 
+use iron_analysis::findings;
 use iron_envelope::{Envelope, Shard};
-use iron_gate::{Outcome, Project, Request, Settings, Source};
-use iron_report::{Compared, Invocation};
-use iron_runner::{Config, Event, Live};
-use iron_verdict::findings;
+use iron_gate::{Outcome, Request, Settings, SnapRequest, Source};
+use iron_render::Compared;
+use iron_runner::{Config, Live};
+use iron_verdict::Options;
 
 use crate::error::{Error, Result};
 use crate::exit::Exit;
@@ -13,7 +14,7 @@ use crate::{environment, flags, progress, ui};
 /// Measure the benchmarks of iron.toml, and compare them with the merge-base
 ///
 /// The baseline is this chip's file in baselines/, as it is at the merge-base. With --strict,
-/// every timing is also measured live against the merge-base, and that decides.
+/// the merge-base is measured live instead, unless that file settles every row.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -56,6 +57,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     pairs: flags::Pairs,
     #[command(flatten)]
+    skip: flags::Skip,
+    #[command(flatten)]
     compare: flags::Compare,
 }
 
@@ -69,17 +72,21 @@ impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
         let config = environment::config()?;
         let config = environment::project(config.as_ref())?;
-        let mut settings = self.measure.settings(self.compare.options(Some(config)))?;
+        // The gate adds what iron.toml says of the rows, since the base has a say in that.
+        let mut settings = self.measure.settings(self.compare.options(None))?;
+        let mut options = settings.options.clone();
+        config.extend_options(&mut options);
         settings.baseline_ref = self.baseline_ref.clone();
         (settings.plan.shard, settings.plan.counts_only) = (self.shard, self.counts_only);
         self.pairs.apply(&mut settings.plan);
+        settings.plan.no_skip = self.skip.no_skip;
         let is_junit = self.compare.outcome.report.is_junit();
         if self.no_diff && is_junit {
             return Err(Error::new("JUnit reports a comparison, and --no-diff makes none")
                 .hint("leave out --no-diff, or choose another form with --report"));
         }
         if self.no_diff {
-            return self.measure_only(config, &settings);
+            return self.measure_only(config, &settings, &options);
         }
         let mut request = Request::new(config, &settings);
         if let Some(reference) = &self.against {
@@ -89,83 +96,76 @@ impl Args {
         request.policy = self.compare.outcome.policy();
         (request.policy.confirm, request.policy.needs_baseline) = (!self.no_confirm, self.diff);
 
-        let mut saved = None;
-        let outcome = progress::shown(|progress| {
-            iron_gate::run(&request, &mut |event| match event {
-                Event::Captured(capture) => {
-                    saved = Some(save(capture, self.json.as_deref()));
-                    show_runs(capture, &settings);
-                }
-                other => progress(other),
-            })
-        });
+        let outcome = progress::shown(|progress| iron_gate::run(&request, progress));
         let needs_verdict =
             is_junit || self.diff || self.against.is_some() || self.compare.outcome.gates();
         match outcome {
             Err(absent) if absent.is_lack_of_baseline() && !needs_verdict => {
-                let exit = self.measure_only(config, &settings)?;
+                let exit = self.measure_only(config, &settings, &options)?;
                 Error::from(absent).about("nothing to compare with").print_as_warning();
                 Ok(exit)
             }
             outcome => {
                 let outcome = outcome?;
                 let live = outcome.live.as_ref().map(|live| &live.candidate);
-                let saved = saved.or_else(|| Some(save(live?, self.json.as_deref())));
+                let runs = live.or(outcome.snapshot.as_ref());
+                let mut exit = runs.map_or(Exit::Success, |runs| save(runs, self.json.as_deref()));
+                outcome.snapshot.as_ref().inspect(|runs| show_runs(runs, &options));
+                if let Some(folder) = &self.save {
+                    exit = exit.max(save_sides(&outcome, folder));
+                }
                 let mut invocation = flags::invocation(Compared::Project, &settings);
                 invocation.base = self.against.clone().or(invocation.base);
-                let exit =
-                    conclude(outcome, self.save.as_deref(), &self.compare.outcome, invocation)?;
-                Ok(exit.max(saved.unwrap_or(Exit::Success)))
+                Ok(exit.max(self.compare.outcome.conclude(outcome, invocation)?))
             }
         }
     }
 
-    fn measure_only(&self, config: &Config, settings: &Settings) -> Result<Exit> {
-        let mut project = Project::open(config, settings)?;
-        let capture = progress::shown(|progress| project.capture(progress))?;
-        let saved = save(&capture, self.json.as_deref());
+    fn measure_only(
+        &self,
+        config: &Config,
+        settings: &Settings,
+        options: &Options,
+    ) -> Result<Exit> {
+        let snapshot =
+            progress::shown(|progress| iron_gate::take_snapshots(config, settings, 1, progress))?
+                .remove(0);
+        let saved = save(&snapshot, self.json.as_deref());
         let view = self.compare.outcome.report.view();
-        ui::report(&iron_report::findings(&findings(&capture, &settings.options), &view))?;
-        Ok(Exit::failure_if(capture.has_failures()).max(saved))
+        ui::report(&iron_render::findings(&findings(&snapshot, options), &view))?;
+        Ok(Exit::failure_if(snapshot.has_failures()).max(saved))
     }
 }
 
 /// Every run, the median and the spread, beside a report that is about something else.
-pub(super) fn show_runs(capture: &Envelope, settings: &Settings) {
-    ui::aside(
-        &(iron_report::findings(&findings(capture, &settings.options), &ui::aside_view()) + "\n"),
-    );
+pub(super) fn show_runs(snapshot: &Envelope, options: &Options) {
+    ui::aside(&(iron_render::findings(&findings(snapshot, options), &ui::aside_view()) + "\n"));
 }
 
-/// Saves both sides of a live run in `folder`, and prints the outcome.
-pub(super) fn conclude(
-    outcome: Outcome,
-    folder: Option<&Path>,
-    flags: &flags::Verdicts,
-    invocation: Invocation,
-) -> Result<Exit> {
-    let mut exit = Exit::Success;
-    if let Some(Live { baseline, candidate, .. }) = &outcome.live {
-        for (side, name) in [(baseline, "a.json"), (candidate, "b.json")] {
-            exit = exit.max(save(side, folder.map(|folder| folder.join(name)).as_deref()));
-        }
-    } else if folder.is_some() {
+/// Saves both sides of a live run in `folder`.
+pub(super) fn save_sides(outcome: &Outcome, folder: &Path) -> Exit {
+    let Some(Live { baseline, candidate, .. }) = &outcome.live else {
         ui::warn("there was no live run for --save to keep; --json saves the working tree's runs");
-    }
-    Ok(exit.max(flags.conclude(outcome, invocation)?))
+        return Exit::Success;
+    };
+    save(baseline, Some(&folder.join("a.json"))).max(save(candidate, Some(&folder.join("b.json"))))
 }
 
 /// A file that cannot be written is an error, but must cost neither the report nor the runs.
-fn save(capture: &Envelope, path: Option<&Path>) -> Exit {
+fn save(snapshot: &Envelope, path: Option<&Path>) -> Exit {
     let Some(path) = path else { return Exit::Success };
-    let Err(error) = capture.save(path) else {
+    let Err(error) = snapshot.save(path) else {
         ui::note(format!("saved {}", path.display()));
         return Exit::Success;
     };
     Error::from(error).print();
-    if let Ok(spare) = iron_gate::save_snapshot(&environment::cache(), capture, &capture.to_json())
-    {
-        ui::hint(format!("the runs are in {} instead", spare.display()));
+    if let Ok(cache) = Config::parse(b"", &environment::cache()) {
+        let settings = environment::settings(Options::default());
+        let mut request = SnapRequest::new(&cache, &settings);
+        request.results = Some(snapshot.clone());
+        if let Ok(spare) = iron_gate::snap(request, &mut |_| {}) {
+            ui::hint(format!("the runs are in {} instead", spare.path.display()));
+        }
     }
     Exit::Error
 }

@@ -36,6 +36,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     pairs: flags::Pairs,
     #[command(flatten)]
+    skip: flags::Skip,
+    #[command(flatten)]
     report: flags::Report,
 }
 
@@ -49,11 +51,12 @@ impl Args {
         let mut settings = self.measure.settings(options)?;
         settings.plan.filter = std::mem::take(&mut settings.options.filter);
         self.pairs.apply(&mut settings.plan);
+        settings.plan.no_skip = self.skip.no_skip;
 
         let found = progress::shown(|progress| {
             iron_gate::bisect(config, &settings, &self.good, &self.bad, progress)
         })?;
-        ui::report(&iron_report::bisection(&found, &self.report.view()))?;
+        ui::report(&iron_render::bisection(&found, &self.report.view()))?;
         if found.regressions.is_empty() && !found.inconclusive.is_empty() {
             ui::hint("-f, a larger --budget or a larger --max-runs gives the open rows more pairs");
         }

@@ -1,18 +1,16 @@
 use std::path::PathBuf;
 
-use iron_envelope::Envelope;
-use iron_gate::Project;
-use iron_runner::Config;
-use iron_verdict::{Options, calibrate};
+use iron_analysis::calibrate;
+use iron_gate::{Destination, take_snapshots};
 
 use crate::error::{Error, Result};
 use crate::exit::Exit;
-use crate::store::Save;
+use crate::store::{Save, announce};
 use crate::{environment, flags, input, progress, ui};
 
 /// Measure each metric's noise floor, and write it into this chip's baseline
 ///
-/// It takes several captures of unchanged code. Captures from different days are the better
+/// It takes several snapshots of unchanged code. Snapshots from different days are the better
 /// evidence, since a baseline is compared with another day's results too.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -20,14 +18,15 @@ Examples:
   iron calibrate
   iron calibrate --from monday.json tuesday.json friday.json")]
 pub(crate) struct Args {
-    /// Use these captures instead of measuring
+    /// Use these snapshots instead of measuring
     #[arg(long, value_name = "FILE", num_args = 1..)]
     from: Vec<PathBuf>,
     #[command(flatten)]
     format: input::Format,
-    /// How many captures to take
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
-    captures: u32,
+    /// How many snapshots to take
+    #[arg(long = "captures", value_name = "N", default_value_t = 5)]
+    #[arg(value_parser = clap::value_parser!(u32).range(2..))]
+    snapshots: u32,
     /// Write to this file instead of the baseline
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -43,24 +42,37 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
-        let config = environment::config()?;
-        let (config, options) = (config.as_ref(), self.rows.options(config.as_ref()));
-        let writer = self.save.writer(config)?;
-        let mut captures = match &self.from[..] {
-            [] => self.measure(environment::project(config)?, options.clone())?,
+        let (config, key) = (environment::config_or_empty()?, self.save.key()?);
+        let options = self.rows.options(Some(&config));
+        let mut settings = environment::settings(options.clone());
+        let mut snapshots = match &self.from[..] {
+            [] => {
+                environment::project(environment::config()?.as_ref())?;
+                settings = self.measure.settings(options.clone())?;
+                settings.plan.budget = settings.plan.budget.map(|whole| whole / self.snapshots);
+                let count = self.snapshots as usize;
+                progress::shown(|progress| take_snapshots(&config, &settings, count, progress))?
+            }
             [_] => {
-                return Err(Error::new("one capture shows no noise")
+                return Err(Error::new("one snapshot shows no noise")
                     .hint("give two or more; five are better"));
             }
             files => {
-                let inputs = self.format.inputs(config)?;
+                let inputs = self.format.inputs(Some(&config))?;
                 files.iter().map(|file| inputs.read(file)).collect::<Result<_>>()?
             }
         };
+        let save = |snapshot, destination| -> Result<Exit> {
+            let mut request = self.save.request((&config, &settings), key.as_ref(), destination);
+            request.results = Some(snapshot);
+            Ok(announce(iron_gate::snap(request, &mut |_| {})?))
+        };
         if environment::is_interrupted() {
-            captures.pop_if(|last| last.partial);
-            captures.iter_mut().try_for_each(|capture| writer.snapshot(capture, None))?;
-            ui::hint("`iron calibrate --from` takes the captures that were finished");
+            snapshots.pop_if(|last| last.partial);
+            for snapshot in snapshots {
+                save(snapshot, Destination::Snapshots)?;
+            }
+            ui::hint("`iron calibrate --from` takes the snapshots that were finished");
             return Ok(Exit::Interrupted);
         }
         if self.from.iter().any(|file| {
@@ -70,35 +82,16 @@ impl Args {
                 .count()
                 > 1
         }) {
-            return Err(Error::new("a capture is given twice, which would hide the noise")
+            return Err(Error::new("a snapshot is given twice, which would hide the noise")
                 .hint("give each once"));
         }
         if !self.save.force {
-            iron_gate::check_same_code(&captures, &writer.root)?;
+            iron_gate::check_same_code(&snapshots, config.root())?;
         }
-        let mut calibration = calibrate(captures, &options)?;
-        ui::report(&iron_report::calibration(&calibration, &self.report.view()))?;
-        let baseline = &mut calibration.baseline;
-        if self.output.as_deref().is_some_and(|path| !writer.is_baseline(path)) {
-            writer.snapshot(baseline, self.output.as_deref())?;
-        } else {
-            writer.check(baseline)?;
-            writer.baseline(baseline, self.output.as_deref(), &options)?;
-        }
-        Ok(Exit::failure_if(self.from.is_empty() && baseline.has_failures()))
-    }
-
-    fn measure(&self, config: &Config, options: Options) -> Result<Vec<Envelope>> {
-        let mut settings = self.measure.settings(options)?;
-        settings.plan.budget = settings.plan.budget.map(|whole| whole / self.captures);
-        let (mut project, mut captures) = (Project::open(config, &settings)?, Vec::new());
-        while captures.len() < self.captures as usize && !environment::is_interrupted() {
-            ui::note(format!("capture {} of {}", captures.len() + 1, self.captures));
-            match progress::shown(|progress| project.capture(progress)) {
-                Err(_) if environment::is_interrupted() => {}
-                capture => captures.push(capture?),
-            }
-        }
-        Ok(captures)
+        let calibration = calibrate(snapshots, &options)?;
+        ui::report(&iron_render::calibration(&calibration, &self.report.view()))?;
+        let has_failed = self.from.is_empty() && calibration.baseline.has_failures();
+        let destination = self.output.as_deref().map_or(Destination::Baseline, Destination::File);
+        Ok(save(calibration.baseline, destination)?.max(Exit::failure_if(has_failed)))
     }
 }

@@ -1,4 +1,5 @@
-use iron_verdict::{Options, pareto};
+use iron_analysis::pareto;
+use iron_verdict::Options;
 
 use super::each_file::Files;
 use crate::error::{Error, Result};
@@ -38,7 +39,7 @@ impl Args {
         self.threshold.apply(&mut options);
 
         let ranking = pareto::rank(&files, &self.metrics, &options).map_err(with_next_step)?;
-        ui::report(&iron_report::pareto::ranking(&ranking, &self.report.view()))?;
+        ui::report(&iron_render::pareto::ranking(&ranking, &self.report.view()))?;
         Ok(Exit::Success)
     }
 }

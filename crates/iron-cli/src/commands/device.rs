@@ -1,8 +1,9 @@
 use iron_baseline::chip_slug;
+use iron_build::{Build, Builder};
 use iron_envelope::Envelope;
 use iron_host::{Machine, Target};
-use iron_report::{Format, View};
-use iron_runner::{Config, Plan, Runner, Side};
+use iron_render::{Format, View};
+use iron_runner::Config;
 
 use crate::error::{Error, Result};
 use crate::exit::Exit;
@@ -36,14 +37,6 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    /// The nearest `iron.toml`, or else an empty one.
-    pub(super) fn config(&self) -> Result<Config> {
-        match environment::config()? {
-            Some(config) => Ok(config),
-            None => Ok(Config::parse(b"", &environment::root(None)?)?),
-        }
-    }
-
     pub(super) fn target(&self, config: &Config) -> Target {
         if self.gpu { Target::Gpu } else { config.target() }
     }
@@ -55,10 +48,10 @@ impl Subject {
 
 impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
-        let mut capture = self.describe(&self.subject.config()?)?;
-        capture.device = environment::device().or(capture.device);
-        let slug = capture.device.as_deref().map(chip_slug).filter(|slug| !slug.is_empty());
-        ui::report(&iron_report::device(&capture, slug.as_deref(), &self.subject.view()))?;
+        let mut snapshot = self.describe(&environment::config_or_empty()?)?;
+        snapshot.device = environment::device().or(snapshot.device);
+        let slug = snapshot.device.as_deref().map(chip_slug).filter(|slug| !slug.is_empty());
+        ui::report(&iron_render::device(&snapshot, slug.as_deref(), &self.subject.view()))?;
         if slug.is_none() {
             ui::hint("a baseline needs a chip's name with a letter or digit; set IRON_DEVICE");
         }
@@ -67,18 +60,19 @@ impl Args {
 
     fn describe(&self, config: &Config) -> Result<Envelope> {
         let target = self.subject.target(config);
-        let machine = Machine::probe_with(target, &config.gpu_selections(), config.root())?;
+        let machine = Machine::probe(target, &config.gpu_selections(), config.root())?;
         if target == config.target() {
-            match Runner::new(config, &Plan::default())?.describe(Side::Candidate) {
-                Ok(capture) => return Ok(capture),
+            match Builder::new(config, None, &Default::default())?.describe(&Build::of_tree(config))
+            {
+                Ok(snapshot) => return Ok(snapshot),
                 // It often asks a program that has yet to be built.
                 Err(error) => Error::from(error).about("[context] is left out").print_as_warning(),
             }
         }
-        let mut capture = Envelope::new(Vec::new());
-        (capture.device, capture.gpu_family) = (machine.device, machine.gpu_family);
-        capture.context = machine.context;
-        capture.context.extend(iron_host::toolchain(config.root()));
-        Ok(capture)
+        let mut snapshot = Envelope::new(Vec::new());
+        (snapshot.device, snapshot.gpu_family) = (machine.device, machine.gpu_family);
+        snapshot.context = machine.context;
+        snapshot.context.extend(iron_host::toolchain(config.root()));
+        Ok(snapshot)
     }
 }

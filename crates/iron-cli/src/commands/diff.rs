@@ -2,15 +2,16 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use iron_envelope::Envelope;
-use iron_gate::{Request, Settings, Source};
-use iron_runner::{Config, Event};
+use iron_gate::{Request, Source};
+use iron_runner::Config;
 use iron_verdict::Options;
 
 use super::bench::show_runs;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
 use crate::input::{self, Inputs};
-use crate::{environment, flags, progress, signature};
+use crate::signature::Trust;
+use crate::{environment, flags, progress};
 
 /// Compare two results of any known format
 ///
@@ -38,12 +39,15 @@ pub(crate) struct Args {
     by: Option<String>,
     #[command(flatten)]
     format: input::Format,
-    /// Check every input's signature first
+    /// Check first that a trusted key signed every input
     #[arg(long)]
     verify: bool,
     /// Accept only this public key; implies --verify
     #[arg(long, value_name = "FILE")]
     key: Vec<PathBuf>,
+    /// Accept an intact file whose key nobody vouched for; implies --verify
+    #[arg(long)]
+    any_signer: bool,
     #[command(flatten)]
     compare: flags::Compare,
     #[command(flatten)]
@@ -52,12 +56,15 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
-        let config = environment::config()?;
+        let config = match self.compare.outcome.gates() || self.verify {
+            true => environment::config_held_to_base(self.compare.accepted())?,
+            false => environment::config()?,
+        };
         let config = config.as_ref();
         input::check_one_stdin(self.inputs.iter().chain(&self.vs))?;
         let mut inputs = self.format.inputs(config)?;
-        if self.verify || !self.key.is_empty() {
-            inputs.trusted = Some(signature::trusted_keys(&self.key, config)?);
+        if self.verify || self.any_signer || !self.key.is_empty() {
+            inputs.trust = Some(Trust::new(&self.key, self.any_signer, config)?);
         }
         let options = self.compare.options(config);
         let [old, new] = match (&self.within, &self.inputs[..]) {
@@ -82,13 +89,13 @@ impl Args {
     }
 
     fn compare_within(&self, file: &Path, inputs: &Inputs<'_>, options: Options) -> Result<Exit> {
-        let (capture, name) = (inputs.read(file)?, input::name(file));
+        let (snapshot, name) = (inputs.read(file)?, input::name(file));
         let (sides, first) = match &self.by {
             Some(by) => (
-                iron_ingest::within_by(&capture, by, &options.ignore_params),
+                iron_readers::within_by(&snapshot, by, &options.ignore_params),
                 format!("its first value of {by}"),
             ),
-            None => (iron_ingest::within(&capture), "its first command".into()),
+            None => (iron_readers::within(&snapshot), "its first command".into()),
         };
         let sides = sides.map_err(|error| Error::from(error).about(&name))?;
         let names = [&first, "the others"].map(|part| format!("{name}, {part}"));
@@ -109,18 +116,13 @@ impl Args {
         let mut request = Request::new(config, &settings);
         request.baseline = Source::Results { name: &name, envelope: &envelope };
         request.policy = self.compare.outcome.policy();
-        let outcome = progress::shown(|progress| {
-            iron_gate::run(&request, &mut |event| match event {
-                Event::Captured(capture) => show_runs(capture, &settings),
-                other => progress(other),
-            })
-        })?;
+        let outcome = progress::shown(|progress| iron_gate::run(&request, progress))?;
+        outcome.snapshot.as_ref().inspect(|runs| show_runs(runs, &settings.options));
         self.compare.outcome.conclude(outcome, Default::default())
     }
 
     fn conclude(&self, sides: [Envelope; 2], names: [String; 2], options: Options) -> Result<Exit> {
-        let mut settings = Settings::new(environment::cache());
-        settings.options = options;
+        let settings = environment::settings(options);
         let [old, new] =
             [0, 1].map(|at| Source::Results { name: &names[at], envelope: &sides[at] });
         let mut request = Request::between(old, new, &settings);

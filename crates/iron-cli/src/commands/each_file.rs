@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use iron_envelope::{CaveatKind, Envelope};
-use iron_ingest::Reader;
+use iron_readers::Reader;
 use iron_runner::Config;
 
 use crate::error::{Error, Result};
@@ -42,9 +42,7 @@ impl Files {
             for path in files_of(given)? {
                 let (bytes, name) = (input::bytes(&path)?, input::name(&path));
                 match reader.read_bytes(&bytes, &name) {
-                    Err(
-                        iron_ingest::Error::Unrecognised { .. } | iron_ingest::Error::Empty { .. },
-                    ) if path != *given => {
+                    Err(error) if error.holds_no_results() && path != *given => {
                         ui::warn(format!("{name} was passed over: it holds no results"));
                     }
                     envelope => taken.push(take(name, envelope?, &bytes)?),

@@ -1,8 +1,8 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use iron_config::parse_duration;
 use iron_gate::Request;
-use iron_runner::parse_duration;
 
 use crate::error::Result;
 use crate::exit::Exit;
@@ -22,7 +22,7 @@ pub(crate) struct Args {
     #[arg(short, long, value_name = "GLOB")]
     filter: Vec<String>,
     /// Compare with the merge-base of this ref [default: the usual base branch]
-    #[arg(long, value_name = "REF", alias = "baseline-ref")]
+    #[arg(long, value_name = "REF")]
     against: Option<String>,
     /// Profile a tree with uncommitted changes
     #[arg(long)]
@@ -50,7 +50,7 @@ impl Args {
         self.pairs.apply(&mut settings.plan);
         let request = Request::new(config, &settings);
         let explanation = progress::shown(|progress| iron_gate::explain(&request, progress))?;
-        ui::report(&iron_report::explanation(&explanation, &self.report.view()))?;
+        ui::report(&iron_render::explanation(&explanation, &self.report.view()))?;
         Ok(Exit::Success)
     }
 }

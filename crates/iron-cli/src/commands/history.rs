@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use iron_gate::history;
-use iron_ingest::Reader;
+use iron_readers::Reader;
 use iron_runner::Config;
 use iron_verdict::{Options, Verdict};
 
@@ -75,7 +75,7 @@ impl Args {
             history::from_files(&self.files, &reader, config, &options)
         };
         let found = found.map_err(with_next_step)?;
-        ui::report(&iron_report::history(&found, &self.report.view()))?;
+        ui::report(&iron_render::history(&found, &self.report.view()))?;
 
         let mut changes = found.series.iter().flat_map(|series| &series.changes);
         if changes.any(|change| change.verdict == Verdict::Unknown) {

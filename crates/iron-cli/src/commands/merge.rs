@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use iron_gate::Outcome;
-use iron_report::{Compared, Invocation};
+use iron_render::{Compared, Invocation};
 use iron_verdict::{Basis, Comparison};
 
 use crate::error::{Error, Result};
@@ -54,7 +54,7 @@ fn invocation(comparison: &Comparison) -> Invocation {
 fn read(path: &Path) -> Result<Comparison> {
     let bytes = input::bytes(path)?;
     let name = input::name(path);
-    let report: Comparison = serde_json::from_str(&iron_ingest::json_text(&bytes, &name)?)
+    let report: Comparison = serde_json::from_str(&iron_readers::json_text(&bytes, &name)?)
         .map_err(|error| {
             Error::from(error).about(format!("{name} is not a comparison's JSON report")).hint(
                 "reports come from `--report json`; `iron snap --from` joins the files of `--json`",

@@ -25,9 +25,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
         let config = environment::config()?;
-        let capture = self.format.inputs(config.as_ref())?.read(&self.file)?;
-        let findings = iron_verdict::findings(&capture, &self.rows.options(config.as_ref()));
-        ui::report(&iron_report::findings(&findings, &self.report.view()))?;
+        let snapshot = self.format.inputs(config.as_ref())?.read(&self.file)?;
+        let findings = iron_analysis::findings(&snapshot, &self.rows.options(config.as_ref()));
+        ui::report(&iron_render::findings(&findings, &self.report.view()))?;
         Ok(Exit::Success)
     }
 }

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use iron_envelope::signature::{self as own, Error as Refusal, KeyError, PrivateKey};
 use iron_envelope::write_atomically;
-use iron_report::printable;
+use iron_render::printable;
 
 use crate::error::{Error, Result};
 use crate::exit::Exit;
@@ -56,10 +56,10 @@ impl Sign {
         let key = signature::private_key(&self.key)?;
         let (bytes, origin) = (input::bytes(&self.file)?, input::name(&self.file));
         // Signing parses the whole file, so one past the limits is refused first.
-        iron_ingest::json_text(&bytes, &origin)?;
+        iron_readers::json_text(&bytes, &origin)?;
         let signed = signed(&bytes, &key).map_err(|error| error.about(&origin))?;
         let signer = key.public_key();
-        match iron_ingest::signature::verify(&bytes, std::slice::from_ref(&signer)) {
+        match iron_readers::signature::verify(&bytes, std::slice::from_ref(&signer)) {
             Ok(_) | Err(Refusal::Unsigned) => {}
             Err(Refusal::Untrusted(old)) => {
                 ui::warn(format!("this replaces the signature of {}", old.fingerprint()));
@@ -94,13 +94,13 @@ fn signed(bytes: &[u8], key: &PrivateKey) -> Result<String> {
 
 /// Check the signatures of iron's or InferenceBench's result files
 ///
-/// Without --key, or trusted_keys in iron.toml, this shows only that a file is intact: anyone can
-/// sign with a key of their own. It exits 2 if a signature is missing or bad.
+/// Anyone can sign with a key of their own, so name the signers that you trust with --key, or with
+/// trusted_keys in iron.toml. It exits 2 if a signature is missing, bad or somebody else's.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
   iron verify result.json --key ci.pub
-  iron verify baselines/*.json")]
+  iron verify baselines/*.json --any-signer")]
 pub(crate) struct Verify {
     /// The files, or - for stdin
     #[arg(value_name = "FILE", required = true)]
@@ -108,18 +108,24 @@ pub(crate) struct Verify {
     /// Accept only this public key; may be repeated [default: trusted_keys of iron.toml]
     #[arg(long, value_name = "NAME.pub")]
     key: Vec<PathBuf>,
+    /// Accept an intact file whose key nobody vouched for
+    #[arg(long)]
+    any_signer: bool,
 }
 
 impl Verify {
     pub(crate) fn run(self) -> Result<Exit> {
         input::check_one_stdin(&self.files)?;
-        let config = if self.key.is_empty() { environment::config()? } else { None };
-        let trusted = signature::trusted_keys(&self.key, config.as_ref())?;
+        let config = if self.key.is_empty() {
+            environment::config_held_to_base(Default::default())?
+        } else {
+            None
+        };
+        let trust = signature::Trust::new(&self.key, self.any_signer, config.as_ref())?;
         let mut exit = Exit::Success;
         for path in &self.files {
             let origin = input::name(path);
-            match input::bytes(path).and_then(|bytes| signature::verify(&bytes, &origin, &trusted))
-            {
+            match input::bytes(path).and_then(|bytes| trust.verify(&bytes, &origin)) {
                 Ok(verified) => {
                     ui::report(&format!(
                         "{}\n",
@@ -131,11 +137,6 @@ impl Verify {
                     exit = Exit::Error;
                 }
             }
-        }
-        if trusted.is_empty() && exit == Exit::Success {
-            ui::hint(
-                "to accept only signers you know, pass --key NAME.pub or set trusted_keys in iron.toml",
-            );
         }
         Ok(exit)
     }

@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 
 use iron_envelope::Envelope;
-use iron_gate::Project;
+use iron_gate::Destination;
 use iron_runner::Config;
-use iron_verdict::{Options, compare};
+use iron_verdict::Options;
 
 use super::bench::show_runs;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
-use crate::store::{Save, Writer};
+use crate::store::{Save, announce};
 use crate::{environment, flags, input, progress, ui};
 
 /// Save a snapshot, or this chip's baseline
@@ -45,64 +45,56 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
-        let config = environment::config()?;
-        let (config, options) = (config.as_ref(), self.rows.options(config.as_ref()));
-        let writer = self.save.writer(config)?;
-        let (mut capture, exit) = if self.from.is_empty() {
-            let settings = self.measure.settings(options.clone())?;
-            let mut project = Project::open(environment::project(config)?, &settings)?;
-            let capture = progress::shown(|progress| project.capture(progress))?;
-            show_runs(&capture, &settings);
-            let exit = Exit::failure_if(capture.has_failures());
-            (capture, exit)
+        let (config, key) = (environment::config_or_empty()?, self.save.key()?);
+        let options = self.rows.options(Some(&config));
+        let (settings, results) = if self.from.is_empty() {
+            environment::project(environment::config()?.as_ref())?;
+            (self.measure.settings(options)?, None)
         } else {
-            (self.import(config, &options, &writer)?, Exit::Success)
+            let results = self.import(&config, &options)?;
+            (environment::settings(options), Some(results))
         };
-
-        let chosen = self.output.as_deref();
-        if !self.baseline && !chosen.is_some_and(|path| writer.is_baseline(path)) {
-            writer.snapshot(&mut capture, chosen)?;
-        } else if let Err(unfit) = writer.check(&capture) {
-            if self.from.is_empty() {
-                writer.snapshot(&mut capture, None)?;
-            }
-            return Err(unfit);
-        } else if let Some((old, path)) = writer.baseline(&mut capture, chosen, &options)? {
-            let mut comparison = compare(&old, &capture, &options);
-            (comparison.baseline_path, comparison.candidate_path) =
-                (format!("the old {path}"), "the new one".into());
-            ui::report(&iron_report::comparison(&comparison, &self.report.view()))?;
+        let destination = match &self.output {
+            Some(path) => Destination::File(path),
+            None if self.baseline => Destination::Baseline,
+            None => Destination::Snapshots,
+        };
+        let mut request = self.save.request((&config, &settings), key.as_ref(), destination);
+        request.results = results;
+        let mut saved = progress::shown(|progress| iron_gate::snap(request, progress))?;
+        if self.from.is_empty() {
+            show_runs(&saved.snapshot, &settings.options);
+        }
+        let (change, exit) = (saved.change.take(), announce(saved));
+        if let Some(change) = change {
+            ui::report(&iron_render::comparison(&change, &self.report.view()))?;
         }
         Ok(exit)
     }
 
-    fn import(
-        &self,
-        config: Option<&Config>,
-        options: &Options,
-        writer: &Writer<'_>,
-    ) -> Result<Envelope> {
+    fn import(&self, config: &Config, options: &Options) -> Result<Envelope> {
         input::check_one_stdin(&self.from)?;
         let target = self.output.as_ref().and_then(|path| path.canonicalize().ok());
         if target.is_some() && self.from.iter().any(|path| path.canonicalize().ok() == target) {
             return Err(Error::new("-o names one of the inputs, which would be lost")
                 .hint("write to another file"));
         }
-        let mut inputs = self.format.inputs(config)?;
-        inputs.refuses_broken_signature = true;
-        let captures =
+        let inputs = self.format.inputs(Some(config))?;
+        let snapshots =
             self.from.iter().map(|path| inputs.read(path)).collect::<Result<Vec<_>>>()?;
         if self.baseline && !self.save.force {
-            iron_gate::check_same_code(&captures, &writer.root)?;
+            iron_gate::check_same_code(&snapshots, config.root())?;
         }
-        let mut capture = Envelope::merge(captures)?;
+        let mut snapshot = iron_matching::merge(snapshots)?;
         if !options.filter.is_empty() {
-            capture.results.retain(|result| options.filter.finds(&[&result.label(), &result.name]));
-            capture.partial = true;
+            snapshot
+                .results
+                .retain(|result| options.filter.finds(&[&result.label(), &result.name]));
+            snapshot.partial = true;
         }
-        if capture.results.is_empty() {
-            return Err(iron_runner::Error::NothingSelected.into());
+        if snapshot.results.is_empty() {
+            return Err(iron_gate::Error::NothingSelected.into());
         }
-        Ok(capture)
+        Ok(snapshot)
     }
 }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use iron_runner::Config;
-use iron_verdict::Options;
+use iron_verdict::{Options, Patterns};
 
 use super::rows::Rows;
 use super::threshold::Threshold;
@@ -26,14 +26,18 @@ pub(crate) struct Compare {
 }
 
 impl Compare {
+    pub(crate) fn accepted(&self) -> Patterns {
+        let mut accepted = Patterns::default();
+        for glob in &self.accept {
+            accepted.add_noted(glob, format!("accepted as an intended change (--accept {glob})"));
+        }
+        accepted
+    }
+
     pub(crate) fn options(&self, config: Option<&Config>) -> Options {
         let mut options = self.rows.options(config);
         self.threshold.apply(&mut options);
-        for glob in &self.accept {
-            options
-                .accept
-                .add_noted(glob, format!("accepted as an intended change (--accept {glob})"));
-        }
+        options.accept = self.accepted();
         options.ignore_params.clone_from(&self.ignore_param);
         options
     }

@@ -4,9 +4,10 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::Args;
+use iron_config::parse_duration;
 use iron_gate::Settings;
-use iron_report::{Compared, Invocation};
-use iron_runner::{Plan, parse_duration};
+use iron_render::{Compared, Invocation};
+use iron_runner::Plan;
 use iron_verdict::Options;
 
 use crate::environment;
@@ -37,9 +38,8 @@ impl Measure {
 
     /// From here on, an interrupt ends the measurement and not iron.
     pub(crate) fn settings(&self, options: Options) -> Result<Settings> {
-        let mut settings = Settings::new(environment::cache());
+        let mut settings = environment::settings(options);
         settings.cache_limit = environment::cache_limit()?.unwrap_or(settings.cache_limit);
-        (settings.device, settings.options) = (environment::device(), options);
         let plan = &mut settings.plan;
         plan.max_runs = self.max_runs.map(usize::from);
         plan.runs = self.runs.map(|runs| runs.min(self.max_runs.unwrap_or(runs)).get());
@@ -69,6 +69,15 @@ impl Pairs {
         plan.together = (self.together || self.no_together).then_some(self.together);
         plan.layouts = self.layouts;
     }
+}
+
+/// Whether benchmarks may be spared.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Measuring")]
+pub(crate) struct Skip {
+    /// Also measure the benchmarks that the change cannot reach
+    #[arg(long)]
+    pub no_skip: bool,
 }
 
 /// All that a command takes to measure a project.

@@ -8,7 +8,7 @@ mod threshold;
 mod verdicts;
 
 pub(crate) use self::compare::Compare;
-pub(crate) use self::measure::{Measure, MeasureProject, Pairs, invocation};
+pub(crate) use self::measure::{Measure, MeasureProject, Pairs, Skip, invocation};
 pub(crate) use self::report::Report;
 pub(crate) use self::rows::{Metrics, Rows};
 pub(crate) use self::threshold::Threshold;

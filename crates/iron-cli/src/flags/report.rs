@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use iron_report::{Format, View};
+use iron_render::{Format, View};
 
 use crate::ui;
 
@@ -23,7 +23,6 @@ pub(crate) struct Report<const IS_GATE: bool = false> {
 enum ReportForm {
     Table,
     Json,
-    #[value(alias = "md")]
     Markdown,
     Html,
     Junit,

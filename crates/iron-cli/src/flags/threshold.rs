@@ -1,7 +1,7 @@
 //! The flags that say how large a change must be to count.
 
 use clap::Args;
-use iron_runner::parse_fraction;
+use iron_config::parse_fraction;
 use iron_verdict::Options;
 
 use crate::ui;
@@ -13,7 +13,7 @@ pub(crate) struct Threshold {
     /// The smallest change that counts, as 0.02 or 2% [default: 2%]
     #[arg(long, value_name = "FRACTION", value_parser = fraction, allow_negative_numbers = true)]
     tolerance: Option<Fraction>,
-    /// How far two captures of unchanged code differ [default: as measured, else 5%]
+    /// How far two snapshots of unchanged code differ [default: as measured, else 5%]
     #[arg(long, value_name = "FRACTION", value_parser = fraction, allow_negative_numbers = true)]
     noise_floor: Option<Fraction>,
 }

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use clap::{Args, ValueEnum};
 use iron_envelope::CaveatKind;
 use iron_gate::{Policy, Status};
-use iron_report::{Format, Invocation, Sort};
+use iron_render::{Format, Invocation, Sort};
 use iron_verdict::{Comparison, Decision, Direction, Verdict};
 
 use super::report::Report;
@@ -51,7 +51,6 @@ enum Fatal {
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 enum SortOrder {
-    #[value(alias = "regression", alias = "verdict")]
     Worst,
     Best,
     Delta,
@@ -78,8 +77,8 @@ impl Verdicts {
 
     fn print(&self, comparison: &Comparison, status: Status, invocation: Invocation) -> Result<()> {
         let mut view = self.report.view();
-        view.invocation =
-            Some(Invocation { fatal: self.policy().fatal_verdict(comparison), ..invocation });
+        let invocation =
+            Invocation { fatal: self.policy().fatal_verdict(comparison), ..invocation };
         view.sort = match self.sort {
             SortOrder::Worst => Sort::Worst,
             SortOrder::Best => Sort::Best,
@@ -95,9 +94,9 @@ impl Verdicts {
             unlike.for_each(|warning| ui::warn(&warning.message));
         }
         ui::report(&if self.report.is_junit() {
-            iron_report::junit(comparison, &self.policy().fail_on, status != Status::Success)
+            iron_render::junit(comparison, &self.policy().fail_on, status != Status::Success)
         } else {
-            iron_report::comparison(comparison, &view)
+            iron_render::comparison_with_steps(comparison, &view, invocation)
         })?;
         if comparison
             .metrics

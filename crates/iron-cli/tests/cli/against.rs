@@ -55,8 +55,13 @@ format = "go"
     sandbox.commit(&[("iron.toml", config)]);
     sandbox.branch_with_encode(1500);
     for _ in 0..2 {
-        Run::of(sandbox.iron_command(&AGAINST).env("CARGO_TARGET_DIR", sandbox.home("shared")))
-            .exits(1);
+        Run::of(
+            sandbox
+                .iron_command(&AGAINST)
+                .arg("--no-skip")
+                .env("CARGO_TARGET_DIR", sandbox.home("shared")),
+        )
+        .exits(1);
     }
     assert_eq!(sandbox.read(sandbox.home("builds")), "work\nbase\nwork\n");
     let sizes = sandbox.read(sandbox.home("sizes"));
@@ -118,7 +123,7 @@ fn what_the_base_lacks_is_new_and_what_the_branch_dropped_is_missing() {
 #[test]
 fn the_same_code_is_a_noise_test() {
     let run = project()
-        .iron(&["bench", "--against", "main"])
+        .iron(&["bench", "--against", "main", "--no-skip"])
         .exits(0)
         .reports("a noise test, not a pass");
     assert!(!run.stdout.contains("Pass"));
@@ -130,7 +135,7 @@ fn only_undecided_rows_of_a_harness_keep_running() {
     let sandbox = listing_project("Same 1000\nSlower 1000\nSlower.Too 1000\n");
     sandbox.git(&["switch", "-qc", "work"]);
     sandbox.commit(&[("times", "Same 1000\nSlower 1500\nSlower.Too 1000\nAdded 1\n")]);
-    let run = sandbox.iron(&[&AGAINST[..], &["--warmup=0"]].concat()).exits(1);
+    let run = sandbox.iron(&[&AGAINST[..], &["--warmup=0", "--no-skip"]].concat()).exits(1);
     let log = sandbox.take_log();
     let runs = |name: &str| log.iter().filter(|line| *line == name).count();
     assert_eq!(

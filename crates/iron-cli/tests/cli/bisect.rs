@@ -176,3 +176,44 @@ fn ends_that_make_no_range_are_errors() {
     bisect(&sandbox, "HEAD", &[&hashes[0]]).exits(2).says("give the older one first");
     bisect(&sandbox, "nowhere", &[]).exits(2).says("nowhere is not a branch");
 }
+
+/// Six commits, of which the fourth is slower. `first` is run before each run of the benchmark.
+fn with_first(first: &str, config: &str) -> (Sandbox, Vec<String>) {
+    let sandbox = project();
+    sandbox.commit(&[("bench.sh", &format!("{first}\n{HARNESS}")), ("iron.toml", config)]);
+    let hashes = history(&sandbox, 6, slower_at(4));
+    (sandbox, hashes)
+}
+
+#[test]
+fn one_flaky_run_in_each_commit_hides_neither_the_loss_nor_the_culprit() {
+    let flaky = r#"mkdir "$HOME/$(cat version)" 2> /dev/null && exit 1"#;
+    let steady =
+        CONFIG.replace("codec", "steady").replace("sh bench.sh", "echo BenchmarkS 1 9 B/op");
+    let (sandbox, hashes) = with_first(flaky, &format!("{CONFIG}{steady}"));
+    let report = bisect(&sandbox, &hashes[0], &[]).exits(0).json();
+    assert_eq!(each(&report["culprits"], "commit"), [hashes[4].as_str()]);
+    assert_eq!(report["skipped"], json!([]));
+    assert!(!report["warnings"].to_string().contains("valid figures"), "{report}");
+}
+
+#[test]
+fn a_cache_that_is_deleted_during_a_search_is_named_as_the_cause() {
+    let delete = r#"[ "$(cat version)" != 4 ] || rm -rf "$HOME/.cache/iron""#;
+    let (sandbox, hashes) = with_first(delete, CONFIG);
+    bisect(&sandbox, &hashes[0], &[]).exits(2).says("cache was deleted");
+}
+
+#[test]
+fn saved_steps_are_dropped_once_a_shared_file_has_changed() {
+    let sandbox = counting_project();
+    sandbox.commit(&[("iron.toml", &format!("share = ['weights']{}", sandbox.read("iron.toml")))]);
+    let hashes =
+        history(&sandbox, 4, |number| Vec::from_iter((number == 2).then_some(("count", "3"))));
+    let flags = [&ONLY_COUNTS[..], &["--budget=0.000001s"]].concat();
+    for (weights, goes_on) in [(Some("old"), false), (None, true), (Some("newer"), false)] {
+        weights.inspect(|weights| sandbox.write("weights", weights));
+        let run = bisect(&sandbox, &hashes[0], &flags);
+        assert_eq!(run.stderr.contains("going on with"), goes_on, "{}", run.stderr);
+    }
+}

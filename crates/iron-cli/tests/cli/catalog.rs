@@ -276,3 +276,21 @@ fn the_sites_filter_and_links_work_in_a_browser() {
     assert_eq!(browser.texts("svg circle").len(), 4);
     browser.assert_no_errors();
 }
+
+#[test]
+fn an_interrupt_leaves_no_draft_in_the_catalog() {
+    let sandbox = Sandbox::new();
+    let files = Vec::from_iter((0..300).map(|number| format!("{number}.json")));
+    files.iter().zip(1..).for_each(|(file, speed)| sandbox.write(file, envelope(speed.into())));
+    for (signal, folder) in [libc::SIGTERM, libc::SIGINT].repeat(3).into_iter().zip('a'..) {
+        let folder = folder.to_string();
+        let mut add = sandbox.iron_command(&["catalog", "add", "--operator=lab", "--dir", &folder]);
+        let iron = add.args(&files).spawn().unwrap();
+        crate::sandbox::eventually("it writes", || sandbox.path(&folder).join("reports").exists());
+        // SAFETY: it takes only integers, and the child has not been reaped, so the id is its own.
+        unsafe { libc::kill(iron.id().cast_signed(), signal) };
+        Run::wait(iron);
+        let drafts = Run::of(sandbox.command("find").args([&folder, "-name", ".iron-*"]));
+        assert_eq!(drafts.exits(0).stdout, "");
+    }
+}

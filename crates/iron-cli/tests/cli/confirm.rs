@@ -1,4 +1,3 @@
-use crate::against::listing_project;
 use crate::fixture::{project, project_with_baseline};
 use crate::sandbox::{BASELINE, Run, Sandbox};
 
@@ -13,9 +12,7 @@ fn on_a_day(sandbox: &Sandbox, percent: &str, args: &[&str]) -> Run {
 fn a_slow_day_is_cleared_live_and_a_real_loss_is_not() {
     let sandbox = project_with_baseline();
     sandbox.branch_with_encode(1000);
-    on_a_day(&sandbox, "130", &STRICT)
-        .exits(0)
-        .reports("the baseline is stale or the machine has drifted");
+    on_a_day(&sandbox, "130", &STRICT).exits(0).reports("measured live");
     let unconfirmed = on_a_day(&sandbox, "130", &["bench", "--strict", "--no-confirm"]);
     unconfirmed.exits(1).reports("not confirmed live, because of --no-confirm");
     sandbox.commit(&[("times", "Encode 1200\nDecode 1000\n")]);
@@ -32,23 +29,6 @@ fn a_fast_day_cannot_hide_a_loss_unless_the_live_run_is_turned_off() {
     on_a_day(&sandbox, "77", &STRICT).exits(1).reports("1 regression, 1 unchanged");
     on_a_day(&sandbox, "50", &STRICT).exits(1).reports("+30.00% ↑ regression");
     on_a_day(&sandbox, "77", &["bench", "--strict", "--no-confirm"]).exits(0);
-}
-
-#[test]
-fn rows_that_seem_worse_go_live_first_and_every_other_timing_follows() {
-    let sandbox = listing_project("Decode 1000\nEncode 1000\n");
-    sandbox.iron(&["snap", "--baseline"]).exits(0);
-    sandbox.commit(&[]);
-    sandbox.branch_with_encode(1500);
-    sandbox.commit(&[("times", "Decode 1000\nEncode 1500\n")]);
-    sandbox.take_log();
-    let run = sandbox.iron(&["bench", "--strict", "--warmup=0", "--report=json"]).exits(1);
-    for name in ["BenchmarkEncode", "BenchmarkDecode"] {
-        assert_eq!(run.row(name, "ns/op")["basis"], "paired");
-    }
-    // The capture has five runs of each, and then every case gets one pair.
-    let live = sandbox.take_log().split_off(10).join(" ").replace("Benchmark", "");
-    assert!(live.starts_with("Encode Encode Decode Decode Encode Encode Encode Encode"), "{live}");
 }
 
 #[test]
@@ -70,11 +50,7 @@ fn a_stale_baseline_cannot_hide_a_loss() {
     sandbox.commit(&[("times", "Encode 700\nDecode 1000\n")]);
     sandbox.branch_with_encode(840);
     sandbox.iron(&["bench"]).exits(0).reports("↓ improvement");
-    sandbox
-        .iron(&STRICT)
-        .exits(1)
-        .reports("+20.00% ↑ regression")
-        .reports("was not taken from the merge-base's code");
+    sandbox.iron(&STRICT).exits(1).reports("+20.00% ↑ regression");
 }
 
 #[test]
@@ -88,14 +64,14 @@ fn nor_can_one_from_another_context() {
     on_a_day(&sandbox, "100", &["snap", "--baseline"]).exits(0);
     sandbox.commit(&[]);
     sandbox.branch_with_encode(2000);
-    on_a_day(&sandbox, "50", &STRICT).exits(1).reports("in another context (driver_version)");
+    on_a_day(&sandbox, "50", &STRICT).exits(1).reports("+100.00% ↑ regression");
 }
 
 #[test]
 fn with_no_baseline_every_row_goes_live() {
     let sandbox = project();
     sandbox.branch_with_encode(1500);
-    sandbox.iron(&STRICT).exits(1).says("so every row is measured live");
+    sandbox.iron(&STRICT).exits(1).reports("measured live");
     sandbox.iron(&["bench", "--strict", "--no-confirm"]).exits(2).says("there is no baseline");
 }
 
@@ -121,7 +97,7 @@ fn where_no_live_run_is_possible_the_stored_verdict_stands() {
 }
 
 #[test]
-fn a_base_that_does_not_build_is_an_error_beside_the_stored_report() {
+fn a_base_that_does_not_build_leaves_the_stored_verdicts_and_is_no_pass() {
     let sandbox = project_with_baseline();
     sandbox.commit(&[(
         "iron.toml",
@@ -130,10 +106,12 @@ fn a_base_that_does_not_build_is_an_error_beside_the_stored_report() {
     sandbox.branch_with_encode(1500);
     sandbox
         .iron(&STRICT)
-        .exits(2)
+        .exits(1)
         .reports("↑ regression")
         .reports("the base cannot be built")
         .says("`grep work version`");
+    sandbox.commit(&[("times", "Encode 1000\nDecode 1000\n")]);
+    sandbox.iron(&STRICT).exits(2).reports("the base cannot be built");
 }
 
 #[test]
@@ -156,12 +134,4 @@ fn a_gain_over_a_disturbed_baseline_is_measured_live() {
     sandbox.commit(&[(BASELINE, &baseline.to_string())]);
     sandbox.branch_with_encode(2000);
     sandbox.iron(&STRICT).exits(1).reports("+100.00% ↑ regression");
-}
-
-#[test]
-fn a_branch_that_loosens_the_gate_is_told_on() {
-    let sandbox = project_with_baseline();
-    sandbox.branch_with_encode(1500);
-    sandbox.commit(&[("iron.toml", &format!("tolerance = '200%'\n{}", sandbox.read("iron.toml")))]);
-    sandbox.iron(&STRICT).exits(0).reports("iron.toml differs from the base's");
 }

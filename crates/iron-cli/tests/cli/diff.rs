@@ -94,7 +94,7 @@ fn a_long_table_folds_and_fits_and_is_coloured_only_on_request() {
         let args = [&["diff", "a.json", "b.json"], flags].concat();
         Run::of(sandbox.iron_command(&args).envs(variables.iter().copied())).exits(0)
     };
-    assert!(!diff(&[], &[]).reports("49 unchanged rows folded").stdout.contains('\x1b'));
+    assert!(!diff(&[], &[]).reports("Folded: 49 unchanged").stdout.contains('\x1b'));
     diff(&["--all"], &[]).reports("number/49");
     diff(&["--hot", "*/7"], &[]).reports("Hot rows: 1 unchanged").reports("number/7");
     let narrow =
@@ -129,14 +129,15 @@ fn with_markdown_an_error_is_a_report_too() {
     let sandbox = serving();
     for (args, cause) in [
         (&["diff", "a.json", "absent.json", "--report", "markdown"][..], "absent.json"),
-        (&["bench", "--report=md"], "iron.toml"),
+        (&["bench", "--report=markdown"], "iron.toml"),
         (&["diff", "a.json", "b.json", "--report", "Markdown", "--stirct"], "--stirct"),
     ] {
         let run = sandbox.iron(args).exits(2).reports(cause).says(cause);
         assert!(run.stdout.starts_with("### ❌ Error: "), "{}", run.stdout);
     }
     assert_eq!(sandbox.iron(&["diff", "a.json", "absent.json"]).exits(2).stdout, "");
-    let judged = sandbox.iron(&["diff", "a.json", "b.json", "-f=x", "--strict", "--report=md"]);
+    let judged =
+        sandbox.iron(&["diff", "a.json", "b.json", "-f=x", "--strict", "--report=markdown"]);
     assert_eq!(judged.exits(2).stdout.matches("### ").count(), 1);
 }
 

@@ -49,14 +49,25 @@ fn assert_keeps(old: &Value, new: &Value, skipped: &[&str], path: &str) {
 }
 
 #[test]
-fn a_saved_live_comparison_keeps_its_verdicts_and_figures() {
-    let advice = ["caveats", "warnings", "detectable", "runs_needed"];
+fn a_saved_live_comparison_keeps_its_runs_and_no_verdict_is_reversed() {
     for name in COMPARISONS {
         let sandbox = saved(name);
         let args =
             ["diff", "a.json", "b.json", "--hot=BenchmarkSlower", "--report=json", "--strict"];
         let report = sandbox.iron(&args).exits(1).json();
-        assert_keeps(&sandbox.read_json("report.json"), &report, &advice, name);
+        let then = sandbox.read_json("report.json");
+        let [old, new] = [&then, &report].map(|report| report["metrics"].as_array().unwrap());
+        assert_eq!(old.len(), new.len());
+        for old in old {
+            let is_same = |row: &&Value| ["benchmark", "name"].iter().all(|k| row[k] == old[k]);
+            let new = new.iter().find(is_same).unwrap();
+            for key in ["unit", "hot", "direction", "params", "run_counts", "values"] {
+                assert_keeps(&old[key], &new[key], &[], key);
+            }
+            // Today's rules need more pairs to call a row unchanged.
+            let is_open = old["verdict"] == "no_change" && new["verdict"] == "inconclusive";
+            assert!(new["verdict"] == old["verdict"] || is_open && name == "few-pairs", "{new}");
+        }
     }
 }
 

@@ -18,27 +18,27 @@ struct Project<'a> {
 }
 
 impl Project<'_> {
-    /// Gates a branch that does a hundred times the work, and one that sleeps instead.
+    /// Gates a branch that does three times the work, one that sleeps instead, and a harmless one.
     fn gates(&self) {
         let sandbox = &self.sandbox;
         sandbox.iron(&["init"]).exits(0).says(self.harness).says("benchmarks");
         sandbox.commit(&[]);
-        let capture =
+        let snapshot =
             sandbox.iron(&["bench", "--runs=1", "--no-diff", "--report=json"]).exits(0).json();
         assert_eq!(
-            (&capture["tally"]["benchmarks"], &capture["tally"]["failed"]),
+            (&snapshot["tally"]["benchmarks"], &snapshot["tally"]["failed"]),
             (&2.into(), &0.into())
         );
         assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
 
         let source = sandbox.read(self.file);
-        let report = self.change(&source.replace("5000", "500000"), &[]);
+        let report = self.change(&source.replace("5000", "15000"), &[]);
         let worst = worst_time(&report);
         assert!(worst["benchmark"].as_str().unwrap().contains(self.slow), "{report}");
-        assert!(worst["delta_rel"].as_f64().unwrap() > 2.0, "{report}");
+        assert!(worst["delta_rel"].as_f64().unwrap() > 0.5, "{report}");
         assert_eq!(worst["method"]["mode"], "together", "{report}");
         assert!(self.layouts.contains(&worst["method"]["layout"].as_str().unwrap()), "{report}");
-        assert_eq!(names(&report), names(&capture));
+        assert_eq!(names(&report), names(&snapshot));
 
         // The name in a report must work as a filter, since the next steps quote it.
         let filter = ["-f", worst["benchmark"].as_str().unwrap()];
@@ -50,12 +50,22 @@ impl Project<'_> {
             "{report}"
         );
         assert!(worst["delta_rel"].as_f64().unwrap() > 1.0, "{report}");
+
+        // Six pairs are the fewest that have the check against a plain run, and an interim analysis.
+        self.sandbox.git(&["switch", "-qC", "work", "main"]);
+        self.sandbox.commit(&[(self.file, &source.replace("WAIT", "NOTE"))]);
+        let args =
+            ["bench", "--strict", "--against=main", "--runs=6", "--no-skip", "--report=json"];
+        let report = sandbox.iron(&[&args[..], &filter].concat()).json();
+        assert_eq!(worst_time(&report)["method"]["mode"], "together", "{report}");
+        assert_ne!(report["gate"], "fail", "{report}");
     }
 
     fn change(&self, source: &str, flags: &[&str]) -> Value {
         self.sandbox.git(&["switch", "-qC", "work", "main"]);
         self.sandbox.commit(&[(self.file, source)]);
-        let args = [&["bench", "--against=main", "--runs=3", "--report=json"], flags].concat();
+        let args = [&["bench", "--against=main", "--runs=3", "--no-skip", "--report=json"], flags]
+            .concat();
         self.sandbox.iron(&args).exits(0).json()
     }
 }
@@ -218,11 +228,9 @@ fn catch2() {
 
 /// The benchmark reaches the code through a workspace's link, which must not lead the base to the
 /// candidate.
-#[test]
-#[ignore = "installs vitest with npm"]
-fn vitest() {
-    let manifest =
-        r#"{"type": "module", "workspaces": ["sums"], "devDependencies": {"vitest": "^4"}}"#;
+fn vitest_project(version: u32) -> Sandbox {
+    let needs = format!(r#""devDependencies": {{"vitest": "^{version}"}}"#);
+    let manifest = &format!(r#"{{"type": "module", "workspaces": ["sums"], {needs}}}"#);
     let benches = "import { bench, describe } from 'vitest';\nimport { sum, total } from 'sums';\n\
                    describe('sums', () => {\n bench('short', () => sum(4000), { time: 2000 });\n\
                    bench('long', () => total());\n bench.skip('skipped', () => {});\n});\n";
@@ -240,8 +248,20 @@ fn vitest() {
     let mut npm = std::process::Command::new("npm");
     let npm = npm.args(["install", "--no-audit", "--no-fund"]).current_dir(&sandbox.folder);
     assert!(npm.status().unwrap().success());
+    sandbox
+}
+
+#[test]
+#[ignore = "installs vitest with npm"]
+fn vitest_3() {
+    vitest_project(3).iron(&["init"]).exits(0).says("with 2 benchmarks");
+}
+
+#[test]
+#[ignore = "installs vitest with npm"]
+fn vitest() {
     Project {
-        sandbox,
+        sandbox: vitest_project(4),
         harness: "vitest",
         file: "sums/index.js",
         slow: "sums > long",

@@ -1,4 +1,5 @@
-//! The examples in the README and in docs/ are run, so that they cannot drift.
+//! The examples in the README and in docs/ are run, so that they cannot drift. So are those of the
+//! last release, whose commands must keep working, though they may word their output differently.
 
 use std::fs;
 
@@ -18,6 +19,14 @@ fn pages() -> Vec<(String, String)> {
         .collect()
 }
 
+const LAST_RELEASE: &str = "crates/iron-cli/tests/frozen/v0.1";
+
+fn released_pages() -> Vec<(String, String)> {
+    let files = fs::read_dir(repository_file(LAST_RELEASE).join("manual")).unwrap();
+    let paths = files.map(|file| file.unwrap().path());
+    paths.map(|path| (path.display().to_string(), fs::read_to_string(path).unwrap())).collect()
+}
+
 fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
     page.split("```")
         .skip(1)
@@ -25,14 +34,38 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
         .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
-/// A page's `console` blocks are one shell transcript. `$ cat FILE` gives a file its contents, and
-/// a line of `…` stands for any output.
 #[test]
 fn transcripts_show_what_iron_prints() {
+    run_transcripts(pages());
+}
+
+#[test]
+fn the_transcripts_of_the_last_release_still_run() {
+    run_transcripts(released_pages());
+}
+
+#[test]
+fn the_commands_and_flags_of_the_last_release_are_still_there() {
+    let sandbox = Sandbox::new();
+    let listed = fs::read_to_string(repository_file(LAST_RELEASE).join("flags.txt")).unwrap();
+    for (command, flags) in listed.lines().map(|line| line.split_once(':').unwrap()) {
+        let args = Vec::from_iter(command.split(' ').skip(1).chain(["-h"]));
+        let help = sandbox.iron(&args).exits(0).stdout;
+        let options = help.lines().flat_map(|line| line.trim_start().split([' ', ',']).take(3));
+        let options = Vec::from_iter(options);
+        for flag in flags.split_whitespace() {
+            assert!(options.contains(&flag), "`{command} {flag}` is gone");
+        }
+    }
+}
+
+/// A page's `console` blocks are one shell transcript. `$ cat FILE` gives a file its contents, and
+/// a line of `…` stands for any output.
+fn run_transcripts(pages: Vec<(String, String)>) {
     let bin = std::path::Path::new(env!("CARGO_BIN_EXE_iron")).parent().unwrap();
     let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
     let mut commands = 0;
-    for (name, page) in pages() {
+    for (name, page) in pages {
         let sandbox = Sandbox::new();
         let transcript = format!("\n{}", blocks(&page, "console").collect::<String>());
         for step in transcript.split("\n$ ").skip(1) {
@@ -66,7 +99,7 @@ fn transcripts_show_what_iron_prints() {
 
 #[test]
 fn each_toml_example_is_a_valid_iron_toml() {
-    for (name, page) in pages() {
+    for (name, page) in [pages(), released_pages()].concat() {
         let is_config =
             |block: &&str| !block.contains("[dependencies]") && !name.ends_with("catalog.md");
         for block in blocks(&page, "toml").filter(is_config) {
@@ -81,6 +114,7 @@ fn each_rust_example_is_one_that_is_compiled() {
     let page = fs::read_to_string(repository_file("docs/library.md")).unwrap();
     let examples = [
         "gate/examples/gate_branch",
+        "gate/examples/save_baseline",
         "ingest/examples/compare_files",
         "gate/examples/find_baseline",
         "runner/examples/own_measure",

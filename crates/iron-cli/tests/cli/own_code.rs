@@ -119,7 +119,10 @@ fn a_virtual_environment_is_found_however_the_command_reaches_it() {
     sandbox.write(".git/info/exclude", "/env");
     let with_python = |python: &str| {
         let config = format!("share = 'env'\n{}", CONFIG.replace("python3", python));
+        sandbox.git(&["switch", "-q", "main"]);
         sandbox.commit(&[("iron.toml", &config)]);
+        sandbox.git(&["switch", "-q", "work"]);
+        sandbox.git(&["rebase", "-q", "main"]);
     };
     for python in [
         "cd python/demo && ../../env/bin/python",

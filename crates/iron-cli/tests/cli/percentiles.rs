@@ -17,7 +17,7 @@ fn ab(samples: usize, slow: usize) -> Run {
         "--lower-is-better=latency",
     ];
     sandbox.iron(
-        &[&["ab", &old, &new, "--runs=3", "--report=json", "-flatency*"][..], &flags].concat(),
+        &[&["ab", &old, &new, "--runs=14", "--report=json", "-flatency*"][..], &flags].concat(),
     )
 }
 
@@ -26,7 +26,7 @@ fn a_loss_in_the_tail_fails_though_the_median_is_unchanged() {
     let run = ab(100, 80);
     let verdicts = ["latency", "latency_p50", "latency_p99"]
         .map(|name| run.row("command", name)["verdict"].take());
-    assert_eq!(verdicts, ["no_change", "no_change", "regression"]);
+    assert_eq!(verdicts, ["regression", "no_change", "regression"]);
     assert!(!run.stdout.contains("too few samples"));
 }
 
@@ -34,7 +34,7 @@ fn a_loss_in_the_tail_fails_though_the_median_is_unchanged() {
 fn too_few_samples_are_said_and_can_show_a_loss_but_never_rule_one_out() {
     let said = "too few samples for p99: it needs 100 of latency in each run, and a run had 99";
     let same = ab(99, 20).reports(said);
-    assert_eq!(same.row("command", "latency_p99")["verdict"], "unknown");
+    assert_eq!(same.row("command", "latency_p99")["verdict"], "inconclusive");
     assert_eq!(same.json()["gate"], "undecided");
     assert_eq!(ab(99, 80).reports(said).json()["gate"], "fail");
 }

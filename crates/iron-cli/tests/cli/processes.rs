@@ -176,7 +176,7 @@ format = "go"
     sandbox.git(&["switch", "-qc", "work"]);
     sandbox.commit(&[("latency", "200")]);
     let row = sandbox
-        .iron(&["bench", "--against=main", "--runs=3", "--report=json"])
+        .iron(&["bench", "--against=main", "--runs=3", "--no-skip", "--report=json"])
         .row("BenchmarkGet", "ns/op");
     assert_eq!(row["values"], json!([[100.0, 100.0, 100.0], [200.0, 200.0, 200.0]]));
     assert_eq!((sandbox.read(sandbox.home("pids")).lines().count(), survivors(&sandbox)), (6, 0));

@@ -46,10 +46,10 @@ fn a_new_benchmark_takes_the_working_trees_build_without_spoiling_the_bases() {
 }
 
 #[test]
-fn a_command_that_does_not_suit_the_bases_build_leaves_the_gate_undecided() {
+fn a_branch_that_changes_both_a_build_and_its_command_is_still_compared() {
     let moved = config([10; 4])
         .replace("> own", "> own; touch new")
         .replace("sh bench", "cat new && sh bench");
-    let run = branch(&moved).iron(&STRICT).exits(0).reports("the two sides cannot be compared");
-    assert_eq!(run.json()["decision"], "undecided");
+    let run = branch(&moved).iron(&STRICT).exits(0).reports("built and run in its own way");
+    assert_eq!(run.json()["decision"], "pass");
 }

@@ -69,7 +69,8 @@ fn pairs_are_added_up_to_the_total_and_the_saved_files_agree() {
         assert_eq!(run.row("command", "speed")["verdict"], "regression");
     }
     ab(&sandbox, &["--runs=5", "--resume=runs"]).exits(2).says("it has 14 pairs already");
-    ab(&sandbox, &["--runs=1", "--save=runs"]).says("--resume adds to them");
+    ab(&sandbox, &["--runs=1", "--save=runs"]).exits(2).says("--resume adds to them");
+    assert_eq!(speeds(&ab(&sandbox, &["--runs=14", "--resume=runs"])), speeds(&second));
 }
 
 #[test]
@@ -104,10 +105,10 @@ fn a_kill_between_the_two_files_loses_nothing() {
 }
 
 #[test]
-fn an_answer_that_changes_between_sittings_fails() {
+fn an_answer_that_changes_before_a_resumption_fails() {
     let sandbox = Sandbox::new();
     let ab = |flags: &[&str]| {
-        sandbox.iron(&[&["ab", "cat in", "cat ./in", "--check=all=.+"], flags].concat())
+        sandbox.iron(&[&["ab", "cat i?", "cat ./i?", "--check=all=.+"], flags].concat())
     };
     sandbox.write("in", "one");
     ab(&["--runs=1", "--save=runs"]).exits(0);
@@ -143,6 +144,31 @@ fn anything_else_than_was_saved_is_refused_and_the_folder_is_left_alone() {
     sandbox.write("runs/resume.json", r#"{"version": 2}"#);
     sandbox.iron(&args).exits(2).says("a later release wrote it");
     assert_eq!((sandbox.read("runs/a.json"), sandbox.read("log").lines().count()), (saved, 2));
+}
+
+#[test]
+fn other_data_libraries_or_variables_are_refused() {
+    for file in ["model.bin", "weights/0.bin", "inner.sh", "deep.txt", "libplugin.so"] {
+        let sandbox = Sandbox::new();
+        for (name, text) in [("outer.sh", ". ./inner.sh"), ("inner.sh", "cat deep.txt")] {
+            sandbox.write(name, text);
+        }
+        for data in ["model.bin", "weights/0.bin", "deep.txt", "libplugin.so"] {
+            sandbox.write(data, "1");
+        }
+        fs::copy("/bin/sh", sandbox.path("sh")).unwrap();
+        let ab = |flags: [&str; 2]| {
+            let commands = ["ab", "true", "./sh outer.sh --model=model.bin weights"];
+            sandbox.iron_command(&[&commands[..], &flags].concat())
+        };
+        Run::of(&mut ab(["--runs=1", "--save=runs"])).exits(0);
+        let resume = ["--runs=2", "--resume=runs"];
+        Run::of(ab(resume).env("OMP_NUM_THREADS", "1")).exits(2).says("variables: OMP_NUM_THREADS");
+        Run::of(ab(resume).env("SHLVL", "9")).exits(0);
+        sandbox.write(file, "true");
+        let name = file.split('/').next().unwrap();
+        Run::of(&mut ab(["--runs=3", "--resume=runs"])).exits(2).says(&format!("since: {name}"));
+    }
 }
 
 #[test]

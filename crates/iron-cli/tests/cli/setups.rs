@@ -190,9 +190,12 @@ fn the_base_gets_the_lock_files_that_the_branch_starts_to_track() {
 fn another_users_checkout_is_read_where_git_trusts_it() {
     let sandbox = Sandbox::with_setup("start; branch");
     // With this variable git acts as it does on another user's files, which only root could make.
+    // libgit2 would refuse those, and the second variable makes it stand aside here too.
     let gate = || {
         let mut command = sandbox.gate();
-        command.env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+        command
+            .env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+            .env("GIT_REPLACE_REF_BASE", "refs/replace/");
         command
     };
     Run::of(&mut gate()).exits(2).says("safe.directory");

@@ -1,7 +1,7 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::{BASELINE, Run, Sandbox};
 
 /// The key pairs `ci` and `other`, and `a.json` and a slower `b.json`, both signed with `ci`.
 fn signed() -> Sandbox {
@@ -55,10 +55,13 @@ fn a_measured_snapshot_is_signed() {
 #[test]
 fn the_key_in_a_file_proves_only_that_it_is_intact() {
     let sandbox = signed();
-    sandbox.iron(&["verify", "a.json"]).exits(0).reports("SHA256:").reports("nobody vouched");
+    let any = ["verify", "a.json", "--any-signer"];
+    sandbox.iron(&any).exits(0).reports("SHA256:").reports("nobody vouched");
     tamper(&sandbox, "a.json");
+    sandbox.iron(&any).exits(2).says("does not match");
     sandbox.iron(&["sign", "a.json", "--key", "other"]).exits(0).says("did not hold");
-    sandbox.iron(&["verify", "a.json"]).exits(0).reports("nobody vouched");
+    sandbox.iron(&["verify", "a.json"]).exits(2).says("--any-signer");
+    sandbox.iron(&[&any[..], &["--key", "ci.pub"]].concat()).exits(0).reports("nobody vouched");
     sandbox.iron(&["verify", "a.json", "--key", "ci.pub"]).exits(2).says("not a trusted key");
     sandbox.iron(&["verify", "a.json", "--key", "ci.pub", "--key", "other.pub"]).exits(0);
     sandbox.iron(&["sign", "a.json", "--key", "ci"]).exits(0).says("replaces the signature of");
@@ -71,7 +74,15 @@ fn one_bad_file_fails_and_the_rest_are_still_checked() {
     sandbox.write("plain.txt", "BenchmarkEncode-8 1000 1726 ns/op\n");
     sandbox.write("sigstore.json", r#"{"signature": {"method": "sigstore-cosign"}}"#);
     let run = sandbox
-        .iron(&["verify", "a.json", "plain.txt", "sigstore.json", "gone.json", "b.json"])
+        .iron(&[
+            "verify",
+            "a.json",
+            "plain.txt",
+            "sigstore.json",
+            "gone.json",
+            "b.json",
+            "--any-signer",
+        ])
         .exits(2)
         .says("a.json: the signature does not match")
         .says("plain.txt: it has no signature")
@@ -104,8 +115,9 @@ fn iron_toml_trusts_files_and_pasted_keys_unless_a_key_is_given() {
 
 #[test]
 fn diff_checks_both_sides_before_it_compares() {
-    let diff = ["diff", "a.json", "b.json", "--verify", "--strict"];
+    let diff = ["diff", "a.json", "b.json", "--any-signer", "--strict"];
     let sandbox = signed();
+    sandbox.iron(&["diff", "a.json", "b.json", "--verify"]).exits(2).says("not a trusted key");
     sandbox.iron(&diff).exits(1).says("nobody vouched").reports("regression");
     sandbox.iron(&[&diff[..], &["--key", "ci.pub"]].concat()).exits(1).says("trusted key");
     sandbox.iron(&["diff", "a.json", "b.json", "--key", "other.pub"]).exits(2);
@@ -120,6 +132,42 @@ fn diff_checks_both_sides_before_it_compares() {
     }
     sandbox.write("runs/1.json", sandbox.read("a.json"));
     sandbox.iron(&["diff", "runs", "b.json", "--verify"]).exits(2).says("name its files");
+}
+
+#[test]
+fn an_edited_file_is_refused_wherever_it_is_read() {
+    let sandbox = signed();
+    sandbox.write("b.json", sandbox.read("b.json").replace("2.5", "1.25"));
+    sandbox.write("runs/1.json", sandbox.read("b.json"));
+    sandbox.write(
+        "log.txt",
+        format!("results:\n{}{}", sandbox.read("a.json"), sandbox.read("b.json")),
+    );
+    let other_tool = include_str!("../../../readers/tests/signature/dev-key.json");
+    sandbox.write("other.json", other_tool.replace("20.0", "21.0"));
+    for command in [
+        "diff a.json b.json",
+        "diff runs a.json",
+        "diff a.json log.txt",
+        "show other.json",
+        "show other.json --format json",
+        "history a.json b.json",
+        "compare a.json b.json",
+        "snap --from runs -o copy.json",
+        "catalog add b.json",
+    ] {
+        sandbox.iron(&Vec::from_iter(command.split(' '))).exits(2).says("after it was signed");
+    }
+}
+
+#[test]
+fn an_edited_baseline_stops_the_gate() {
+    let sandbox =
+        Sandbox::repository(&[("iron.toml", "[[bench]]\nname = 'decode'\ncommand = 'true'")]);
+    sandbox.commit(&[(BASELINE, &signed().read("a.json").replace("1.25", "9.25"))]);
+    sandbox.git(&["switch", "-qc", "change"]);
+    sandbox.commit(&[("note", "")]);
+    sandbox.iron(&["bench", "--runs=1"]).exits(2).says("after it was signed");
 }
 
 #[test]

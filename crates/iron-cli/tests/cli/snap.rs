@@ -106,7 +106,7 @@ fn calibration_narrows_the_band_and_a_later_snap_keeps_the_floors() {
 }
 
 #[test]
-fn captures_from_other_days_widen_the_band_if_they_are_of_one_code() {
+fn snapshots_from_other_days_widen_the_band_if_they_are_of_one_code() {
     let sandbox = project();
     for (day, slowdown) in [("../mon.json", "100"), ("../tue.json", "110"), ("../wed.json", "95")] {
         Run::of(sandbox.iron_command(&["snap", "-o", day]).env("SLOWDOWN", slowdown)).exits(0);
@@ -190,13 +190,18 @@ fn baselines_written_at_once_are_all_in_the_readme() {
 }
 
 #[test]
-fn a_stored_baseline_still_gates_on_a_machine_with_no_git() {
+fn with_no_git_program_a_branch_that_renews_its_baseline_is_judged_by_the_old_one() {
     let config = "[[bench]]\nname = 'a'\ncommand = '/bin/sh run'\ntimed = false\n\
                   metrics.size = { regex = '(\\d+)', kind = 'count', better = 'lower' }";
     let sandbox = Sandbox::repository(&[("iron.toml", config), ("run", "echo 10")]);
     let iron =
         |args: &[&str]| crate::sandbox::Run::of(sandbox.iron_command(args).env("PATH", "/none"));
     iron(&["snap", "--baseline"]).exits(0);
+    sandbox.commit(&[]);
+    sandbox.git(&["switch", "-qc", "change"]);
     sandbox.commit(&[("run", "echo 20")]);
-    iron(&["bench", "--strict"]).exits(1).says("git is not installed");
+    iron(&["snap", "--baseline", "--force"]).exits(0);
+    iron(&["bench", "--strict"]).exits(2).says("uncommitted changes");
+    sandbox.commit(&[]);
+    iron(&["bench", "--strict"]).exits(1);
 }

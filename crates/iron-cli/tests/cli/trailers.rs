@@ -22,8 +22,9 @@ fn every_report_names_the_commit_that_accepted_a_loss() {
         let commit = sandbox.commit_saying("iron-accept: '*Encode'\nSigned-off-by: Test");
         sandbox.commit(&[]);
         for form in ["table", "markdown", "html", "json"] {
-            sandbox.gate_as(form).exits(0).reports(&format!("{commit} accepts BenchmarkEncode"));
+            sandbox.gate_as(form).exits(0).reports(&format!("accepted by commit {}", &commit[..9]));
         }
+        assert!(!sandbox.gate_as("json").json()["warnings"].to_string().contains("Iron-Accept"));
         let row = sandbox.gate_as("json").row("BenchmarkEncode", "ns/op");
         assert_eq!(row["verdict"], "regression");
         assert!(row["caveats"].to_string().contains(&commit[..9]), "{row}");
@@ -78,7 +79,7 @@ fn in_the_merge_of_a_pull_request_only_the_branch_counts() {
     let commit = sandbox.commit_saying("Iron-Accept: *Encode");
     sandbox.commit(&[]);
     merge();
-    sandbox.gate_as("json").exits(0).reports(&commit);
+    sandbox.gate_as("json").exits(0).reports(&commit[..9]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Rows that differ in a param.
 
 use iron_envelope::{Benchmark, Better, CaveatKind, Envelope, Metric};
+use iron_matching::Params;
 use iron_verdict::{Comparison, Decision, Options, Verdict, compare};
 
 /// A result for each key such as `pp fa=1 threads=2`. Its settings are `fa` and `threads`.

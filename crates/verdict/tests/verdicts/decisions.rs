@@ -4,7 +4,7 @@ use iron_envelope::{Benchmark, Envelope, Failure, Metric, Shard};
 use iron_verdict::Decision::{BaseFailed, Fail, NothingJudged, Pass, Undecided};
 use iron_verdict::{Comparison, Gate, Options, Verdict, compare};
 
-use crate::{compared, named, paired, pairing, times};
+use crate::{accepting, compared, named, paired, pairing, times};
 
 fn timed(name: &str, time: f64) -> Benchmark {
     named(name, times(&[time]))
@@ -12,12 +12,6 @@ fn timed(name: &str, time: f64) -> Benchmark {
 
 fn aimless(value: f64) -> Benchmark {
     named("aimless", Metric::from_value("widgets", value))
-}
-
-fn accepting(pattern: &str, old: Vec<Benchmark>, new: Vec<Benchmark>) -> Comparison {
-    let mut options = Options::default();
-    options.accept.extend([pattern]);
-    compare(&Envelope::new(old), &Envelope::new(new), &options)
 }
 
 #[test]

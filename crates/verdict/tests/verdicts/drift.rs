@@ -1,4 +1,4 @@
-//! Stored captures from a machine that does not hold still.
+//! Stored snapshots from a machine that does not hold still.
 
 use iron_envelope::{Better, Metric, Reference};
 use iron_verdict::Verdict::{Inconclusive, NoChange, Regression};

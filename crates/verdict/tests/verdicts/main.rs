@@ -1,19 +1,22 @@
 //! Verdicts, through the public interface.
 
+mod acceptance;
 mod across;
 mod counts;
 mod decisions;
 mod directions;
 mod drift;
+mod evidence;
 mod matching;
+mod means;
 mod pairs;
 mod properties;
-mod references;
 mod restatements;
+mod resumptions;
 mod rules;
 mod saved;
 mod simulations;
-mod sittings;
+mod spared;
 
 use fastrand::Rng;
 use iron_envelope::{Benchmark, Better, Envelope, Metric, Pairing};
@@ -33,11 +36,11 @@ fn normal(rng: &mut Rng) -> f64 {
     (0..12).map(|_| rng.f64()).sum::<f64>() - 6.0
 }
 
-/// Pairs under the present rule, in a suite of `rows` rows.
+/// Pairs in a suite of `rows` rows.
 fn pairing(pairs: usize, rows: usize) -> Pairing {
     let mut pairing = Pairing::default();
     pairing.order = "AB".chars().cycle().take(pairs).collect();
-    (pairing.looks, pairing.rows, pairing.rule) = (iron_verdict::looks(100), rows, Pairing::RULE);
+    (pairing.looks, pairing.rows) = (iron_stats::sequential::analyses(100), rows);
     pairing
 }
 
@@ -56,4 +59,10 @@ fn rows(old: Vec<Benchmark>, new: Vec<Benchmark>) -> Vec<Row> {
 
 fn row(old: Metric, new: Metric) -> Row {
     rows(vec![named("b", old)], vec![named("b", new)]).remove(0)
+}
+
+fn accepting(pattern: &str, old: Vec<Benchmark>, new: Vec<Benchmark>) -> Comparison {
+    let mut options = Options::default();
+    options.accept.extend([pattern]);
+    compare(&Envelope::new(old), &Envelope::new(new), &options)
 }

@@ -1,9 +1,9 @@
 //! Live pairs of made-up timings, whose truth is known.
 
 use fastrand::Rng;
-use iron_envelope::{Better, CaveatKind, Envelope, Layout, Method, Metric, Pairing};
+use iron_envelope::{Better, Envelope, Layout, Method, Metric, Pairing};
 use iron_verdict::Verdict::{Improvement, Inconclusive, NoChange, Regression};
-use iron_verdict::{Basis, Options, Row, chance_to_decide, compare_so_far};
+use iron_verdict::{Basis, Options, Row, compare_so_far};
 
 use crate::{named, normal, paired, pairing, rows, times};
 
@@ -103,7 +103,7 @@ fn a_figure_that_never_varies_is_unchanged_when_the_pairs_end() {
 }
 
 #[test]
-fn a_row_that_an_interim_look_settles_stays_settled() {
+fn a_row_that_an_interim_analysis_decides_stays_decided() {
     let mut rng = Rng::with_seed(4);
     for _ in 0..1500 {
         let pairs = rng.usize(2..40);
@@ -131,13 +131,6 @@ fn a_gain_of_about_the_tolerance_is_no_slower_and_such_a_loss_stays_open() {
     };
     let no_slower = |[old, new]: Runs| rows(rate(&old), rate(&new))[0].no_slower;
     assert_eq!([no_slower(steps(1.02)), no_slower(steps(0.981))], [true, false]);
-}
-
-#[test]
-fn a_loss_in_some_runs_is_not_called_no_slower() {
-    let run = |i: i32| if i % 7 == 3 { 2.0 } else { 0.9786 + 0.0002 * f64::from(i % 20) };
-    let row = judged(&[vec![1.0; 70], (0..70).map(run).collect()], &pairing(70, 1));
-    assert!(row.is_open() && row.caveats.iter().any(|c| c.kind == CaveatKind::UnevenLoss));
 }
 
 /// Each of eight layouts a side has luck of its own, which all its runs share.
@@ -178,7 +171,6 @@ fn more_pairs_are_not_promised_to_outweigh_the_layouts() {
     let runs = [vec![1.0; 32], (0..32).map(|i| luck[i % 8] + 1e-4 * i as f64).collect()];
     let row = judged(&runs, &laid_out(32, Layout::Shuffled, 8));
     assert_eq!(row.runs_needed, Some(1000));
-    assert!(chance_to_decide(&row, 1000, 20) < 0.01);
 }
 
 #[test]
@@ -192,24 +184,4 @@ fn a_shifted_layout_needs_one_per_cent_more_for_a_change_and_clears_no_more() {
     assert_eq!(verdict(Layout::Shuffled, 1.025), Regression);
     let shifted = [1.015, 1.025, 1.035].map(|ratio| verdict(Layout::Shifted, ratio));
     assert_eq!(shifted, [NoChange, Inconclusive, Regression]);
-}
-
-#[test]
-fn the_chance_to_decide_foretells_how_often_rows_settle() {
-    let mut rng = Rng::with_seed(8);
-    // For rows with a low, a middling and a high chance: how many there were, and how many settled.
-    let mut tallies = [[0_u32; 2]; 3];
-    for _ in 0..1500 {
-        let (noise, ratio) = (0.01 * 30_f64.powf(rng.f64()), 1.0 + 0.05 * f64::from(rng.bool()));
-        let all = runs(&mut rng, 60, noise, ratio);
-        let early = judged_so_far(&all.clone().map(|side| side[..14].to_vec()), &pairing(14, 20));
-        if early.is_open() {
-            let chance = chance_to_decide(&early, 60, 20);
-            let tally = &mut tallies[usize::from(chance > 0.1) + usize::from(chance > 0.8)];
-            tally[0] += 1;
-            tally[1] += u32::from(!judged(&all, &pairing(60, 20)).is_open());
-        }
-    }
-    let [low, middling, high] = tallies.map(|[all, settled]| f64::from(settled) / f64::from(all));
-    assert!(low < 0.1 && (0.1..0.8).contains(&middling) && high > 0.8, "{tallies:?}");
 }

@@ -12,15 +12,13 @@ struct Setting {
     better: Better,
     kind: Kind,
     is_paired: bool,
-    rule: u32,
 }
 
 fn setting() -> impl Strategy<Value = Setting> {
-    any::<[bool; 4]>().prop_map(|[is_lower, is_count, is_paired, is_new]| Setting {
+    any::<[bool; 3]>().prop_map(|[is_lower, is_count, is_paired]| Setting {
         better: if is_lower { Better::Lower } else { Better::Higher },
         kind: if is_count { Kind::Count } else { Kind::Measure },
         is_paired,
-        rule: is_new.into(),
     })
 }
 
@@ -44,13 +42,12 @@ fn wild() -> impl Strategy<Value = Runs> {
     prop::collection::vec(prop::collection::vec(value, 1..12), 1..16)
 }
 
-fn capture(runs: &Runs, factor: f64, unit: &str, setting: Setting) -> Envelope {
+fn snapshot(runs: &Runs, factor: f64, unit: &str, setting: Setting) -> Envelope {
     let scaled = runs.iter().map(|run| run.iter().map(|value| value * factor).collect()).collect();
     let metric = Metric::from_runs("m", scaled).with_unit(unit).with_kind(setting.kind);
     let mut result = named("b", metric.with_better(setting.better));
     let mut pairing = Pairing::default();
     pairing.order = "AB".chars().cycle().take(runs.len()).collect();
-    pairing.rule = setting.rule;
     result.pairing = setting.is_paired.then(|| pairing.into());
     Envelope::new(vec![result])
 }
@@ -64,7 +61,7 @@ proptest! {
 
     #[test]
     fn a_file_against_itself_has_no_change(runs in wild(), setting in setting()) {
-        let file = capture(&runs, 1.0, "ns", setting);
+        let file = snapshot(&runs, 1.0, "ns", setting);
         prop_assert!(matches!(verdict(&file, &file), Verdict::NoChange | Verdict::Inconclusive));
     }
 
@@ -73,21 +70,21 @@ proptest! {
     #[test]
     fn a_worse_candidate_never_gets_a_better_verdict([old, new] in sides(), setting in setting(), loss in 1.0..1.3_f64) {
         let factor = if setting.better == Better::Lower { loss } else { 1.0 / loss };
-        let old = capture(&old, 1.0, "ns", setting);
-        let [before, after] = [1.0, factor].map(|factor| verdict(&old, &capture(&new, factor, "ns", setting)));
+        let old = snapshot(&old, 1.0, "ns", setting);
+        let [before, after] = [1.0, factor].map(|factor| verdict(&old, &snapshot(&new, factor, "ns", setting)));
         prop_assert!(before != Verdict::Regression || after == before, "{before} became {after}");
         prop_assert!(after != Verdict::Improvement || after == before, "{before} became {after}");
     }
 
     #[test]
     fn a_change_of_unit_changes_no_verdict([old, new] in sides(), setting in setting()) {
-        let plain = verdict(&capture(&old, 1.0, "µs", setting), &capture(&new, 1.0, "µs", setting));
-        prop_assert_eq!(verdict(&capture(&old, 1e3, "ns", setting), &capture(&new, 1e-6, "s", setting)), plain);
+        let plain = verdict(&snapshot(&old, 1.0, "µs", setting), &snapshot(&new, 1.0, "µs", setting));
+        prop_assert_eq!(verdict(&snapshot(&old, 1e3, "ns", setting), &snapshot(&new, 1e-6, "s", setting)), plain);
     }
 
     #[test]
     fn every_figure_is_finite_so_the_report_reads_back(old in wild(), new in wild(), setting in setting()) {
-        let [old, new] = [old, new].map(|runs| capture(&runs, 1.0, "ns", setting));
+        let [old, new] = [old, new].map(|runs| snapshot(&runs, 1.0, "ns", setting));
         let mut report = compare(&old, &new, &Options::default());
         report.metrics[0].positions = [None; 2];
         let read: Comparison = serde_json::from_str(&serde_json::to_string(&report).unwrap()).unwrap();

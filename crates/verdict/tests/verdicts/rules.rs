@@ -2,7 +2,7 @@ use iron_envelope::{Benchmark, CaveatKind, Envelope, Kind, Metric, Reference, Su
 use iron_verdict::Verdict::{
     Failed, Improvement, Inconclusive, New, NoChange, Regression, Unknown,
 };
-use iron_verdict::{Basis, Direction, Gate, Options, Row, compare, findings};
+use iron_verdict::{Basis, Direction, Gate, Options, Row, compare};
 
 use crate::{named, row, rows, times};
 
@@ -80,7 +80,7 @@ fn one_value_is_judged_by_the_spread_that_the_other_side_shows() {
 }
 
 #[test]
-fn a_median_that_jumps_between_two_modes_is_no_regression() {
+fn one_more_run_in_the_slower_of_two_modes_is_no_regression() {
     let row = row(
         times(&[100.0, 100.0, 100.0, 115.0, 115.0]),
         times(&[100.0, 100.0, 115.0, 115.0, 115.0]),
@@ -155,7 +155,7 @@ fn a_value_that_is_not_finite_fails_and_a_recovery_is_new() {
 }
 
 fn gate(old: [(&str, f64); 2], new: [f64; 2]) -> (Gate, Vec<Row>) {
-    let capture = |values: [f64; 2]| {
+    let snapshot = |values: [f64; 2]| {
         let metric = |(&(name, _), value): (&(&str, f64), f64)| {
             Metric::from_value(name, value).with_unit("s")
         };
@@ -164,7 +164,7 @@ fn gate(old: [(&str, f64); 2], new: [f64; 2]) -> (Gate, Vec<Row>) {
         Envelope::new(vec![result])
     };
     let comparison =
-        compare(&capture(old.map(|(_, value)| value)), &capture(new), &Options::default());
+        compare(&snapshot(old.map(|(_, value)| value)), &snapshot(new), &Options::default());
     (comparison.gate, comparison.metrics)
 }
 
@@ -187,32 +187,25 @@ fn with_reference(name: &str, own: f64, reference: f64) -> Benchmark {
 }
 
 #[test]
-fn enough_references_set_the_floor_of_every_row() {
-    let compared = |count: usize| {
-        let suite = |own, drift: f64| {
-            let result =
-                |i: usize| with_reference(&i.to_string(), own, 100.0 + drift * (i % 2) as f64);
-            Envelope::new((0..count).map(result).collect())
-        };
-        compare(&suite(100.0, 0.0), &suite(92.0, 30.0), &Options::default())
+fn a_reference_never_widens_the_floor_of_other_rows() {
+    let suite = |own, drift: f64| {
+        let result = |i: usize| with_reference(&i.to_string(), own, 100.0 + drift * (i % 2) as f64);
+        (0..40).map(result).collect()
     };
-    assert_eq!((compared(19).gate, compared(19).reference_floor), (Gate::Fail, None));
-    assert_eq!(compared(20).gate, Gate::Pass);
-    assert!((compared(20).reference_floor.unwrap() - 0.3).abs() < 1e-9);
+    for drift in [-30.0, 30.0] {
+        let rows = rows(suite(100.0, 0.0), suite(92.0, drift));
+        let losses = rows.iter().filter(|row| row.verdict == Regression).count();
+        assert_eq!(losses, if drift < 0.0 { 20 } else { 40 });
+    }
 }
 
 #[test]
-fn findings_give_both_means_and_put_hot_then_worst_rows_first() {
-    let results = [("fast", 400.0), ("slow", 25.0), ("level", 100.0)]
-        .map(|(name, own)| with_reference(name, own, 100.0));
-    let mut options = Options::default();
-    options.hot.extend(["lev*"]);
-    let found = findings(&Envelope::new(results.into()), &options);
-    let summary = found.reference.unwrap();
-    assert_eq!((summary.mean, summary.geometric_mean.round(), summary.behind), (175.0, 100.0, 1));
-    assert_eq!(
-        found.metrics.iter().map(|row| &*row.benchmark).collect::<Vec<_>>(),
-        ["level", "slow", "fast"]
-    );
-    assert_eq!(found.hot_reference.unwrap().rows, 1);
+fn a_reference_whose_command_changed_excuses_nothing() {
+    let side = |speed, command: &str| {
+        let mut result = with_reference("b", speed, speed);
+        result.metrics[0].reference.as_mut().unwrap().workload = Some(command.into());
+        vec![result]
+    };
+    assert_eq!(rows(side(100.0, "old"), side(50.0, "old"))[0].verdict, Inconclusive);
+    assert_eq!(rows(side(100.0, "old"), side(50.0, "new"))[0].verdict, Regression);
 }

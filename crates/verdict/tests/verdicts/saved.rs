@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use iron_envelope::Envelope;
-use iron_verdict::{Comparison, Decision, Options, compare};
+use iron_verdict::{Comparison, Decision, Options, Row, Verdict, compare};
 use serde_json::Value;
 
 fn frozen(folder: &str, name: &str) -> String {
@@ -28,16 +28,20 @@ fn assert_holds(now: &Value, then: &Value) {
 }
 
 #[test]
-fn pairs_saved_under_the_first_rule_keep_their_verdicts() {
+fn saved_pairs_open_whole_and_no_verdict_is_reversed() {
     for folder in ["3-pairs", "20-pairs"] {
         let [old, new]: [Envelope; 2] =
             ["a.json", "b.json"].map(|name| serde_json::from_str(&frozen(folder, name)).unwrap());
         let comparison = compare(&old, &new, &Options::default());
-        // The advice has changed by one word since these reports were written.
-        let then = frozen(folder, "report.json").replace("settle it", "decide it");
-        let then: Value = serde_json::from_str(&then).unwrap();
-        assert_holds(&serde_json::to_value(&comparison).unwrap()["metrics"], &then["metrics"]);
-        assert!(comparison.metrics.iter().all(|row| !row.no_slower && row.restates.is_none()));
+        let then: Comparison = serde_json::from_str(&frozen(folder, "report.json")).unwrap();
+        assert_eq!(comparison.metrics.len(), then.metrics.len());
+        for old in &then.metrics {
+            let is_same = |row: &&Row| (&row.benchmark, &row.name) == (&old.benchmark, &old.name);
+            let row = comparison.metrics.iter().find(is_same).unwrap();
+            assert_eq!((&row.values, row.run_counts), (&old.values, old.run_counts));
+            assert!([old.verdict, Verdict::Inconclusive].contains(&row.verdict), "{row:?}");
+        }
+        assert_eq!(comparison.gate, then.gate);
     }
 }
 

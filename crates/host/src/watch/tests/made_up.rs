@@ -238,5 +238,5 @@ fn other_users_of_the_gpu_and_its_throttling_are_found() {
 fn a_listing_from_macos_is_read() {
     let table = Table::from_ps("  412     1 103:07.25 /Applications/Some App.app/Some App\nnoise");
     let process = table.get(412).unwrap();
-    assert_eq!((process.name.as_str(), process.user_time), ("Some App", 618_725));
+    assert_eq!((process.stat.name.as_str(), process.stat.user_time), ("Some App", 618_725));
 }

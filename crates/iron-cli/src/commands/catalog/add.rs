@@ -93,7 +93,7 @@ impl Args {
                     Stored::Unchanged => "unchanged",
                     _ => "merged",
                 };
-                lines += &format!("{} {word} {}\n", submission.id(), iron_report::printable(name));
+                lines += &format!("{} {word} {}\n", submission.id(), iron_render::printable(name));
             }
             ui::report(&lines)?;
             if intake.corrections.is_empty() {
@@ -112,7 +112,7 @@ impl Args {
         bytes: &[u8],
         details: &Details,
     ) -> Result<Intake> {
-        let signer = match iron_ingest::signature::verify(bytes, &[]) {
+        let signer = match iron_readers::signature::verify(bytes, &[]) {
             Ok(verified) => Some(verified.signer.fingerprint()),
             Err(error) if error.is_unsigned() => None,
             Err(error) => {

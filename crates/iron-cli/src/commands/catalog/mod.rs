@@ -166,7 +166,7 @@ impl List {
         ];
         let filter = self.subject.filter().with_confidence(self.confidence.unwrap_or_default());
         let filter = given(fields).fold(filter, |all, (field, text)| all.with(field, text));
-        Ok(ui::report(&iron_report::catalog::list(&place.open()?, &filter, &self.report.view()))?)
+        Ok(ui::report(&iron_render::catalog::list(&place.open()?, &filter, &self.report.view()))?)
     }
 }
 
@@ -174,7 +174,7 @@ impl Show {
     fn run(self, place: &Location) -> Result<()> {
         let catalog = place.open()?;
         let row = catalog.row(&self.id).map_err(with_next_step)?;
-        Ok(ui::report(&iron_report::catalog::show(&catalog, row, &self.report.view()))?)
+        Ok(ui::report(&iron_render::catalog::show(&catalog, row, &self.report.view()))?)
     }
 }
 
@@ -185,7 +185,7 @@ impl Regressions {
         let settings = folder.settings()?.with_band(threshold.tolerance, threshold.noise_floor);
         let catalog = folder.open_with(settings, place.today()).map_err(with_next_step)?;
         let (filter, view) = (self.subject.filter(), self.report.view());
-        Ok(ui::report(&iron_report::catalog::regressions(&catalog, &filter, &view))?)
+        Ok(ui::report(&iron_render::catalog::regressions(&catalog, &filter, &view))?)
     }
 }
 

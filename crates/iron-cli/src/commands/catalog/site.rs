@@ -2,7 +2,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use iron_report::catalog::{SITE_FOLDERS, is_site_index, site};
+use iron_render::catalog::{SITE_FOLDERS, is_site_index, site};
 
 use super::shared::{Location, count};
 use crate::error::{Error, Result};

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use iron_runner::{Build, Config, Driver, FoundBench, Plan, find_harnesses};
+use iron_build::{Build, Builder, Form};
+use iron_harness::{FoundBench, find_harnesses};
+use iron_runner::{Config, Plan};
 
 use crate::error::Result;
-use crate::{environment, progress, ui};
+use crate::{environment, ui};
 
 const HEADER: &str = "# iron builds each harness, lists its benchmarks and sizes their runs.\n";
 const LEFT_OUT: &str =
@@ -54,7 +56,7 @@ impl Table {
             }
         }
         if environment::is_interrupted() {
-            return Err(iron_runner::Error::Interrupted.into());
+            return Err(iron_gate::Error::Interrupted.into());
         }
         let Self { title, bench: FoundBench { name, .. }, .. } = &*self;
         match &count {
@@ -65,12 +67,14 @@ impl Table {
         Ok(())
     }
 
-    fn count_cases(&self, root: &Path) -> std::result::Result<usize, iron_runner::Error> {
+    fn count_cases(&self, root: &Path) -> std::result::Result<usize, iron_gate::Error> {
         let config = Config::parse(text(std::slice::from_ref(self), None).as_bytes(), root)?;
         let mut plan = Plan::default();
         plan.stop = environment::catch_interrupts();
-        let (mut driver, mut build) = (Driver::new(&config, &plan)?, Build::of_tree(&config));
-        progress::shown(|progress| driver.try_out(&mut build, progress))
+        let (mut builder, mut build) =
+            (Builder::new(&config, None, &plan.stop)?, Build::of_tree(&config));
+        builder.build(&mut build, Form::Live, &mut |step| ui::note(step))?;
+        Ok(iron_measure::try_out(&build, &plan)?)
     }
 
     fn text(&self) -> String {

@@ -1,0 +1,60 @@
+//! The fourth step of a gate: the one loop that measures.
+
+use iron_envelope::Envelope;
+use iron_schedule::{BySide, Goal, Progress, Schedule, Side};
+
+use crate::error::Error;
+use crate::plan::Planned;
+use crate::project::Project;
+use crate::request::Keep;
+use crate::saved::SavedPairs;
+
+/// Gives each side's results. A snapshot's baseline has none.
+pub(crate) fn measure(
+    project: &Project<'_>,
+    Planned { suite, sides: unmeasured, sparing }: Planned<'_>,
+    goal: Goal<'_>,
+    keep: Option<Keep<'_>>,
+    progress: &mut Progress<'_>,
+) -> Result<BySide<Envelope>, Error> {
+    let plan = &project.settings.plan;
+    let open = |keep| SavedPairs::open(keep, project, &unmeasured.candidate, progress);
+    let mut saved = keep.map(open).transpose()?;
+    let (budget, (mut groups, mut runner)) = (suite.budget, suite.start());
+    saved.iter().for_each(|saved| saved.keep_method(&mut groups));
+    let mut schedule = Schedule::new(groups, goal, plan, budget);
+    saved.iter_mut().for_each(|saved| saved.resume(&mut schedule));
+
+    while let Some(job) = schedule.next(runner.spent(), progress) {
+        let result = runner.run(&job);
+        schedule.record(&job, result, progress);
+        if let Some(saved) = &mut saved {
+            saved.add(&schedule, || assemble(&unmeasured, &schedule), progress);
+        }
+    }
+
+    let mut sides = assemble(&unmeasured, &schedule);
+    runner.finish(&mut sides);
+    sparing.add_to(&mut sides);
+    if let Some(saved) = saved {
+        sides = saved.finish(&schedule, sides, progress);
+    }
+    let is_empty = sides.iter().all(|side| side.results.is_empty());
+    match is_empty {
+        true if plan.is_stopped() => Err(Error::Interrupted),
+        true => Err(Error::NothingSelected),
+        false => Ok(sides),
+    }
+}
+
+/// The results of the pairs so far, followed by those that needed no measuring.
+fn assemble(unmeasured: &BySide<Envelope>, schedule: &Schedule<'_>) -> BySide<Envelope> {
+    let (mut sides, mut measured) = (unmeasured.clone(), schedule.results());
+    for side in Side::BOTH {
+        let (whole, measured) = (&mut sides[side], &mut measured[side]);
+        (whole.shard, whole.partial) = (measured.shard, whole.partial || measured.partial);
+        whole.caveats.append(&mut measured.caveats);
+        whole.results.splice(..0, measured.results.drain(..));
+    }
+    sides
+}

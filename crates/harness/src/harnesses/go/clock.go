@@ -1,0 +1,105 @@
+// iron adds this file to Go's testing package with -overlay, and has the benchmark timer call it.
+
+package testing
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"syscall"
+	"time"
+	"unsafe"
+)
+
+// Linux's numbers for its clocks.
+const (
+	ironMonotonicClock  = 1
+	ironProcessCPUClock = 2
+)
+
+var (
+	ironUsesCPUClock = os.Getenv("IRON_CLOCK") == "cpu"
+	ironIsProbe      = os.Getenv("IRON_PROBE") != ""
+	ironWindowsFile  = os.Getenv("IRON_WINDOWS")
+
+	// When the timer was last reset and stopped, and how often it was started in between.
+	ironWindowStart, ironWindowEnd, ironClockReads int64
+
+	// The CPU time that is left for the siblings before the wanted benchmark.
+	ironSiblingNanos int64
+)
+
+// A flag, unlike a variable, is read again for each run of a worker.
+func init() {
+	flag.Int64Var(&ironSiblingNanos, "test.ironsiblings", 0, "")
+}
+
+func ironReadNanos(clock uintptr) int64 {
+	var now syscall.Timespec
+	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, clock, uintptr(unsafe.Pointer(&now)), 0)
+	return now.Nano()
+}
+
+func ironNow() time.Time {
+	if ironUsesCPUClock {
+		return time.Unix(0, ironReadNanos(ironProcessCPUClock))
+	}
+	return time.Now()
+}
+
+// ironStart is called whenever the timer starts.
+func ironStart() time.Time {
+	ironClockReads++
+	return ironNow()
+}
+
+func ironSince(start time.Time) time.Duration {
+	return ironNow().Sub(start)
+}
+
+// ironOpenWindow is called whenever the timer is reset, so set-up lies outside the window.
+func ironOpenWindow() {
+	// On a busy machine one goroutine hops between threads, which would look like parallel work.
+	if ironIsProbe {
+		runtime.LockOSThread()
+	}
+	ironWindowStart, ironClockReads = ironReadNanos(ironMonotonicClock), 0
+}
+
+// ironSpent is how much of its time a run has used. A timer that stops in each iteration counts a
+// tiny part of the time that passes, so a tenth of that counts, and the run still ends soon.
+func ironSpent(timed time.Duration) time.Duration {
+	passed := time.Duration(ironReadNanos(ironMonotonicClock) - ironWindowStart)
+	if ironClockReads >= 100 && passed/10 > timed {
+		return passed / 10
+	}
+	return timed
+}
+
+func ironCloseWindow() {
+	ironWindowEnd = ironReadNanos(ironMonotonicClock)
+}
+
+// ironReport tells iron of the run that gives a benchmark its figures. A parent has no such run.
+func ironReport(timed time.Duration, reported map[string]float64) {
+	ironSiblingNanos = 0
+	if ironWindowsFile == "" {
+		return
+	}
+	_, hasOwnTime := reported["ns/op"]
+	_, hasOwnRate := reported["MB/s"]
+	const format = `{"pid": %d, "start": %d, "end": %d, "timed": %d, "clock_reads": %d, "has_own_clock": %t}`
+	window := fmt.Sprintf(format, os.Getpid(), ironWindowStart, ironWindowEnd, timed.Nanoseconds(),
+		ironClockReads, hasOwnTime || hasOwnRate)
+	os.WriteFile(ironWindowsFile, []byte(window), 0o600)
+}
+
+// ironRunSibling gives a sub-benchmark that is not wanted one iteration, since the wanted one may
+// read what it leaves behind.
+func ironRunSibling(run1 func() bool) {
+	left, start := ironSiblingNanos, ironReadNanos(ironProcessCPUClock)
+	run1()
+	ironSiblingNanos = left - (ironReadNanos(ironProcessCPUClock) - start)
+	fmt.Fprintln(os.Stderr, "iron: ran a sibling")
+}

@@ -1,0 +1,204 @@
+//! pytest-benchmark, through a plugin of iron's own.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use iron_envelope::Clock;
+use iron_verdict::Patterns;
+use regex::Regex;
+use serde_json::json;
+
+use crate::build_job::BuildJob;
+use crate::found::FoundBench;
+use crate::interface::{Harness, Traits};
+use crate::lister::Lister;
+use crate::order::{Invocation, ORDER_VARIABLE, Order, Purpose};
+use crate::profiled::{OwnProfiler, Profiling};
+use crate::program::{Program, text, write_support};
+use crate::shared::python::{environments, project_python};
+use crate::shared::search::{files, slashed};
+use crate::size::{Size, Trial, Watching};
+use iron_process::Error;
+use iron_process::RunFault;
+use iron_process::activity::Scope;
+
+const PLUGIN: &str = "iron_pytest_plugin";
+
+const MANIFESTS: [&str; 5] = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini"];
+
+/// setuptools-scm writes this into the version file that it makes, which a checkout then lacks.
+const GENERATED_MARK: &str = "track in version control";
+
+/// With more, their folders are named instead.
+const MOST_FILES: usize = 12;
+
+/// A round this long makes the cost of reading the clock vanish, and is quick to calibrate.
+const ROUND_SECONDS: f64 = 0.001;
+
+/// pytest's exit code where it has collected nothing.
+const NO_TESTS: i32 = 5;
+
+pub(super) struct Pytest;
+
+impl Harness for Pytest {
+    fn traits(&self) -> Traits {
+        Traits {
+            key: "pytest-benchmark",
+            title: "pytest-benchmark",
+            scope: Scope::Process,
+            runs_batches: true,
+            pins_itself: true,
+            skips_in_silence: true,
+            has_growing_samples: false,
+            is_compiled: false,
+            is_python: true,
+        }
+    }
+
+    fn find(&self, root: &Path) -> Result<Vec<FoundBench>, Error> {
+        let takes_fixture = Regex::new(r"def test\w*\([^)]*\bbenchmark\b").expect("it is valid");
+        let is_manifest =
+            |name: &str| MANIFESTS.contains(&name) || name.starts_with("requirements");
+        let is_project =
+            |folder: &&Path| MANIFESTS.iter().any(|m| root.join(folder).join(m).exists());
+        let mut projects: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        let mut generated = Vec::new();
+        for (path, source) in files(root, |name| name.ends_with(".py")) {
+            if takes_fixture.is_match(&source) {
+                let project = path.ancestors().skip(1).find(is_project).unwrap_or("".as_ref());
+                let inner = path.strip_prefix(project).unwrap_or(&path).to_owned();
+                projects.entry(project.to_owned()).or_default().push(inner);
+            } else if path.to_string_lossy().contains("version") && source.contains(GENERATED_MARK)
+            {
+                generated.push(slashed(&path));
+            }
+        }
+        let is_declared = || files(root, is_manifest).any(|(_, t)| t.contains("pytest-benchmark"));
+        if projects.is_empty() && is_declared() {
+            projects.insert(PathBuf::new(), Vec::new());
+        }
+        let table = |(project, tests): (PathBuf, Vec<PathBuf>)| {
+            let mut environments = environments([&project, "".as_ref()]);
+            let environment = environments.find(|folder| root.join(folder).is_dir());
+            let share =
+                environment.map(|folder| slashed(&folder)).into_iter().chain(generated.clone());
+            let cwd = slashed(&project);
+            let name = if cwd.is_empty() { "pytest".to_owned() } else { cwd.clone() };
+            FoundBench {
+                name,
+                cwd,
+                args: selection(&tests),
+                share: share.collect(),
+                ..FoundBench::default()
+            }
+        };
+        Ok(projects.into_iter().map(table).collect())
+    }
+
+    fn build(&self, job: &mut BuildJob<'_>) -> Result<Option<Program>, Error> {
+        let python = project_python(job.untimed.place, job.root);
+        // A version manager's stand-in for Python can take longer to start than Python does.
+        let found = job.untimed.require([&python, "-c", "import sys; print(sys.executable)"])?;
+        let python = iron_readers::plain::text(found.stdout.bytes()).trim().to_owned();
+        let mut program = Program::at(python.as_ref());
+        program.words.extend(["-m".into(), "pytest".into()]);
+        // A benchmark that starts `python` must get the same one, as in an activated environment.
+        let programs = Path::new(&python).parent().unwrap_or("".as_ref());
+        if let Some(environment) = programs.parent().filter(|it| it.join("pyvenv.cfg").exists()) {
+            program.inherited.insert("VIRTUAL_ENV".into(), environment.into());
+            program.search_first("PATH", vec![programs.into()], &job.untimed);
+        }
+        Ok(Some(program))
+    }
+
+    fn equip(&self, program: &mut Program, job: &mut BuildJob<'_>) -> Result<(), Error> {
+        let plugins = job.kit.join("python");
+        write_support(&plugins.join(format!("{PLUGIN}.py")), include_str!("plugin.py"))?;
+        // Each side must import its own code, and not a copy that is installed.
+        let source = job.untimed.folder().join("src").is_dir().then(|| PathBuf::from("src"));
+        let given = job.untimed.variable("PYTHONPATH").map(env::split_paths);
+        let paths = source.into_iter().chain(given.into_iter().flatten()).chain([plugins]);
+        let paths = env::join_paths(paths).map_err(|cause| Error::Invalid(cause.to_string()))?;
+        program.env.push(("PYTHONPATH", paths));
+        // Every run would compile pytest's plugins anew, so the bytecode goes outside the tree.
+        if job.untimed.variable("PYTHONDONTWRITEBYTECODE").is_some() {
+            program.env.push(("PYTHONDONTWRITEBYTECODE", "".into()));
+            program.env.push(("PYTHONPYCACHEPREFIX", job.kit.join("bytecode").into()));
+        }
+        // These undo what `addopts` may say to keep benchmarks out of ordinary test runs.
+        let turned_on =
+            ["-p", "benchmark", "--benchmark-enable", "--benchmark-only", "-m", "", "-k", ""];
+        program.words.extend(["-p", PLUGIN, "-q"].into_iter().chain(turned_on).map(String::from));
+        program.has_cpu_clock = true;
+        Ok(())
+    }
+
+    fn list(&self, lister: &mut Lister<'_>, _: &Patterns) -> Result<Vec<String>, RunFault> {
+        let own = own_folders(lister.scratch);
+        let args: Vec<&str> = own.iter().map(String::as_str).chain(["--collect-only"]).collect();
+        lister.ask_plugin("pytest", &args, Some(NO_TESTS))
+    }
+
+    fn trial_size(&self, _: &Program) -> Option<Size> {
+        None
+    }
+
+    fn size(&self, _: &Trial<'_>) -> Size {
+        Size::PAIR
+    }
+
+    /// Its runs are twice as long as their size says.
+    fn watching(&self, _: &Program, span: Duration) -> Watching {
+        Watching { size: Size { span: span / 2, ..Size::PAIR }, takes_several: true }
+    }
+
+    fn invoke(&self, _: &Program, order: &Order<'_>) -> Invocation {
+        let (output, is_live) =
+            (order.scratch.join("output.json"), order.purpose != Purpose::Snapshot);
+        // Starting pytest costs far more than a longer run does.
+        let span = order.size.span * 2;
+        let mut args = own_folders(order.scratch).to_vec();
+        args.push(format!("--benchmark-json={}", text(&output)));
+        args.push(format!("--benchmark-max-time={}", span.as_secs_f64()));
+        let meeting = order.meeting.map(|at| json!({ "folder": text(at.folder), "core": at.core }));
+        let wanted = json!({ "cases": order.cases, "is_live": is_live, "meeting": meeting, "skips_siblings": order.size.skips_siblings });
+        let mut env = vec![(ORDER_VARIABLE, wanted.to_string().into())];
+        if is_live {
+            let timer = if order.clock == Clock::Cpu { "process_time" } else { "perf_counter" };
+            args.push(format!("--benchmark-timer=time.{timer}"));
+            args.push(format!("--benchmark-min-time={ROUND_SECONDS}"));
+            args.push("--benchmark-min-rounds=1".into());
+            // The order of sets and the collisions in dicts are Python's layout.
+            env.push(("PYTHONHASHSEED", order.seed.to_string().into()));
+        }
+        Invocation { args, env, output: Some(output) }
+    }
+
+    fn profiling(&self) -> Option<Profiling> {
+        Some(Profiling { own_profiler: Some(OwnProfiler::CProfile), ..Profiling::default() })
+    }
+}
+
+/// Naming the files also finds those that pytest would pass over, such as bench_sort.py or a file
+/// outside `testpaths`.
+fn selection(tests: &[PathBuf]) -> Vec<String> {
+    let named = |test: &PathBuf| {
+        let is_usual =
+            test.file_name().is_some_and(|name| name.to_string_lossy().starts_with("test_"));
+        let folder =
+            test.parent().filter(|&folder| folder != "" && is_usual && tests.len() > MOST_FILES);
+        slashed(folder.unwrap_or(test))
+    };
+    Vec::from_iter(BTreeSet::from_iter(tests.iter().map(named)))
+}
+
+/// Two runs at once must not write to the same folders, and none should write to the tree.
+fn own_folders(scratch: &Path) -> [String; 3] {
+    [
+        format!("--override-ini=cache_dir={}", text(&scratch.join("cache"))),
+        format!("--benchmark-storage={}", text(&scratch.join("storage"))),
+        format!("--basetemp={}", text(&scratch.join("temporary"))),
+    ]
+}

@@ -1,0 +1,212 @@
+"""The pytest plugin through which iron lists benchmarks and runs some of them.
+
+The variable IRON_ORDER holds what is wanted as JSON. Without "cases", the names of the benchmarks
+are written to the file "listing".
+"""
+
+from __future__ import annotations
+
+import atexit
+import json
+import os
+import re
+import sys
+import time
+from pathlib import Path
+from typing import Any, Callable, Generator
+
+import pytest
+
+ORDER: dict[str, Any] = json.loads(os.environ.get("IRON_ORDER", "{}"))
+CASES: list[str] | None = ORDER.get("cases")
+
+# This module is loaded in a run that iron watches, and must be told which benchmark is running.
+REACH = sys.modules.get("iron_reach")
+
+# A marker's own settings of these would make a run long.
+SIZING_OPTIONS = ("max_time", "min_time", "min_rounds", "warmup")
+
+# No more of a file's other benchmarks are called once they have taken this much CPU time.
+MOST_SIBLING_SECONDS = 0.25
+
+NAME = pytest.StashKey[str]()
+
+# The other side of a pair may hang, or take far longer. This side then goes on alone.
+LONGEST_WAIT_SECONDS = 5.0
+
+
+class Meeting:
+    """Keeps the two sides of a pair on one core, and on the same benchmark."""
+
+    def __init__(self, folder: str, core: int) -> None:
+        self.folder = Path(folder)
+        self.core = core
+        self.step = 0
+        atexit.register((self.folder / "over").touch)
+
+    def wait_for_other_side(self) -> None:
+        os.sched_setaffinity(0, {self.core})
+        self.step += 1
+        first, second = (self.folder / f"{self.step}.{place}" for place in ("first", "second"))
+        try:
+            first.touch(exist_ok=False)
+        except FileExistsError:
+            second.touch()
+        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        while not second.exists() and not (self.folder / "over").exists() and time.monotonic() < deadline:
+            time.sleep(0.0005)
+
+
+MEETING = Meeting(**ORDER["meeting"]) if ORDER.get("meeting") else None
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    """Coverage would be timed with the benchmarks, and pytest-cov starts it this early."""
+    early_config.known_args_namespace.cov_source = []
+    yield
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
+    """Takes back those of the project's usual options that would spoil or fail a timed run."""
+    vars(config.option).update(
+        numprocesses=0, dist="no", cov_source=[], benchmark_compare=[], benchmark_compare_fail=None, benchmark_histogram=[]
+    )
+    yield
+
+
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    """Spares a run the import of every other test module."""
+    if CASES is None or collection_path.suffix != ".py" or collection_path.name == "__init__.py":
+        return None
+    wanted = {Path(case.split("::")[0]).name for case in CASES}
+    return None if collection_path.name in wanted or "" in wanted else True
+
+
+def is_sibling(item: pytest.Item) -> bool:
+    return item.stash[NAME] not in (CASES or ())
+
+
+def with_siblings(wanted: list[pytest.Item], collected: list[pytest.Item]) -> list[pytest.Item]:
+    """Puts before each test the earlier ones of its file, since it may read what they leave behind."""
+    places = {item: place for place, item in enumerate(collected)}
+    chosen: dict[pytest.Item, None] = {}
+    for item in wanted:
+        earlier = (other for other in collected[: places[item]] if other.path == item.path and is_sibling(other))
+        chosen.update(dict.fromkeys([*earlier, item]))
+    for item in filter(is_sibling, chosen):
+        # Its failure is for its own run to report.
+        item.add_marker(pytest.mark.xfail(strict=False), append=False)
+    return list(chosen)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    items[:] = [item for item in items if "benchmark" in getattr(item, "fixturenames", ())]
+    named: dict[str, pytest.Item] = {}
+    for item in items:
+        # An object's address in an id is another in each process.
+        stem = name = re.sub(r" at 0x[0-9a-fA-F]+", "", item.nodeid)
+        count = 1
+        while name in named:
+            count += 1
+            name = f"{stem} #{count}"
+        named[name], item.stash[NAME] = item, name
+    if CASES is None:
+        Path(ORDER["listing"]).write_text(json.dumps(list(named)))
+        return
+    wanted = [named[case] for case in CASES if case in named]
+    items[:] = wanted if ORDER["skips_siblings"] else with_siblings(wanted, items)
+    for item in items:
+        marker = item.get_closest_marker("benchmark")
+        if marker and ORDER["is_live"]:
+            kept = {name: value for name, value in marker.kwargs.items() if name not in SIZING_OPTIONS}
+            item.add_marker(pytest.mark.benchmark(**kept), append=False)
+
+
+class Siblings:
+    """Skips the siblings that are left once those before them have taken too long."""
+
+    spent = 0.0
+    began = 0.0
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self.began = time.process_time()
+        if is_sibling(item) and self.spent > MOST_SIBLING_SECONDS:
+            pytest.skip()
+
+    def pytest_runtest_teardown(self, item: pytest.Item) -> None:
+        if is_sibling(item):
+            self.spent += time.process_time() - self.began
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(Siblings())
+
+
+def note_rounds(fixture: Any, window: dict[str, Any]) -> None:
+    """Narrows the window to the fixture's rounds, so that the test's set-up cannot hide what they do."""
+    make_runner, clock = fixture._make_runner, time.monotonic_ns
+    last: Any = None
+
+    def make_noted_runner(*given: Any) -> Callable[..., Any]:
+        runner = make_runner(*given)
+
+        def noted_runner(loops: Any) -> Any:
+            nonlocal last
+            # `pedantic` fixes its own count of rounds. A watched run leaves out those past its time.
+            if REACH and "pedantic" in fixture._mode and window.get("timed", 0) > fixture._max_time * 1e9:
+                return last
+            start = clock()
+            last = runner(loops)
+            window.setdefault("start", start)
+            window["end"] = clock()
+            window["timed"] = window.get("timed", 0) + window["end"] - start
+            return last
+
+        return noted_runner
+
+    fixture._make_runner = make_noted_runner
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> Generator[None, Any, None]:
+    """A benchmark's fixtures are a part of it, but the report at the end is not."""
+    if REACH:
+        REACH.begin_case(item.stash[NAME])
+    yield
+    if REACH:
+        REACH.end_case(is_last=nextitem is None)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call(item: pytest.Function) -> Generator[None, Any, None]:
+    """Tells iron when each benchmark ran, so that it can see whether that one waited."""
+    fixture: Any = item.funcargs["benchmark"]
+    if is_sibling(item):
+        fixture.disabled = True
+        yield
+        return
+    marker = item.get_closest_marker("benchmark")
+    fixture.fullname = item.stash[NAME]
+    window = {"pid": os.getpid(), "case": fixture.fullname, "has_own_clock": bool(marker and "timer" in marker.kwargs)}
+    note_rounds(fixture, window)
+    if MEETING:
+        MEETING.wait_for_other_side()
+    yield
+    if "IRON_WINDOWS" in os.environ:
+        with open(os.environ["IRON_WINDOWS"], "a", encoding="utf-8") as file:
+            print(json.dumps(window), file=file)
+
+
+# iron describes the machine and the commit itself, and these two take a second to.
+@pytest.hookimpl(tryfirst=True, optionalhook=True)
+def pytest_benchmark_generate_machine_info() -> dict[str, Any]:
+    return {}
+
+
+@pytest.hookimpl(tryfirst=True, optionalhook=True)
+def pytest_benchmark_generate_commit_info() -> dict[str, Any]:
+    return {}

@@ -1,0 +1,228 @@
+//! Profiles both sides of a case in pairs, in the way that its timed pairs would run.
+
+use std::time::{Duration, Instant};
+
+use iron_analysis::profile::{ANALYSES, ProfilePairs};
+use iron_config::Workload;
+use iron_envelope::{Caveat, CaveatKind, Failure, Method, Mode};
+use iron_harness::{OwnProfiler, Purpose, Size};
+use iron_process::{RunFault, Untimed};
+use iron_schedule::{BySide, Case, Group, Obstacle, Side};
+use iron_verdict::{BenchmarkProfile, Stacks};
+
+use super::profiler::{NO_PROFILER, Profile, Profiler};
+use super::{cprofile, names};
+use crate::linker::Linker;
+use crate::pair_order::PairOrder;
+use crate::planned::PlannedWorkload;
+use crate::pool::Pool;
+use crate::probe::probe;
+use crate::run::command::Run;
+use crate::runner::Runner;
+
+/// A larger share of the cost in code with no name gets a caveat.
+const MOST_UNNAMED: f64 = 0.2;
+
+/// How one case is profiled.
+struct ProfiledCase<'a> {
+    case: &'a Case,
+    profiler: Profiler,
+    size: Size,
+    method: Method,
+    obstacle: Option<Obstacle>,
+    python_script: &'a str,
+}
+
+/// Takes pairs until the functions are decided, or for about as long as `allowance`.
+pub(super) fn profile_case(
+    Runner { workloads, pool, linker, .. }: &mut Runner<'_>,
+    (group, case): (&Group, &Case),
+    allowance: Duration,
+    python_script: &str,
+) -> Result<BenchmarkProfile, RunFault> {
+    let (began, plan) = (Instant::now(), pool.plan);
+    let planned = workloads.get_mut(&case.id.bench).expect("every case has a workload");
+    if let Some(fault) = planned.sides.iter().flatten().find_map(|side| side.fault.clone()) {
+        return Err(fault);
+    }
+    if !case.sides.iter().all(|&has| has) {
+        return Err(RunFault::new(Failure::NoResult, "only one side has it"));
+    }
+    if planned.workload.bench.serve.is_some() {
+        return Err(RunFault::new(Failure::Start, "its work is done by a server"));
+    }
+    let profiler = choose_profiler(planned, pool)?;
+    // Layout does not change a count of instructions.
+    if profiler != Profiler::Callgrind && !std::mem::replace(&mut planned.learnt.has_begun, true) {
+        linker.start(planned, pool);
+    }
+    let probing = Instant::now();
+    let (mut size, obstacle) =
+        probe(pool, planned, std::slice::from_ref(&case.id), case.sides, group.quietest)[0];
+    // A probe usually runs each side once, which shows how long a run takes.
+    let profiler = profiler.for_runs_of(probing.elapsed().as_nanos() as f64 / 2.0);
+    if let Some(harness) = planned.workload.harness().and_then(|harness| harness.profiling()) {
+        size = size.stretched(profiler.span(), harness.repeats_setup);
+    }
+    let method =
+        obstacle.map_or(group.quietest, |it| it.method_left(group.quietest, group.has_cpu_clock));
+    let mut profiling = ProfiledCase { case, profiler, size, method, obstacle, python_script };
+
+    let most = plan.runs.or(plan.max_runs).unwrap_or(ANALYSES[ANALYSES.len() - 1]);
+    let mut pairs = ProfilePairs::default();
+    while pairs.count() < most && !plan.is_stopped() {
+        match profile_pair(planned, &profiling, pairs.count(), pool, linker) {
+            Ok(BySide { baseline, candidate }) => {
+                let resolution = baseline.resolution.max(candidate.resolution);
+                let iteration: f64 = candidate.stacks.values().sum();
+                profiling.profiler = profiling.profiler.for_runs_of(iteration);
+                pairs.push(baseline.stacks, candidate.stacks, resolution);
+            }
+            Err(_) if plan.is_stopped() => break,
+            // The two sides may have wanted the same port or file.
+            Err(_) if profiling.method.mode == Mode::Together => {
+                profiling.method.mode = Mode::Turns
+            }
+            Err(fault) => return Err(fault),
+        }
+        let is_late = pairs.count() >= ANALYSES[0] && began.elapsed() > allowance;
+        let is_decided = || ANALYSES.contains(&pairs.count()) && pairs.is_decided();
+        if plan.runs.is_none() && (is_late || is_decided()) {
+            break;
+        }
+    }
+    let mut profile = pairs.conclude(case.id.label(), profiler.name(), profiler.unit());
+    if profile.baseline == 0.0 && profile.candidate == 0.0 {
+        let reason = format!("{} saw none of its code run; give it more work", profiler.name());
+        return Err(RunFault::new(Failure::NoResult, reason));
+    }
+    profile.caveats.extend(caveats(&profile, &profiling, planned.workload));
+    Ok(profile)
+}
+
+fn choose_profiler(
+    planned: &PlannedWorkload<'_>,
+    pool: &mut Pool<'_>,
+) -> Result<Profiler, RunFault> {
+    let built = &planned.sides.candidate.as_ref().expect("both sides have the case").built;
+    let workload = built.workload;
+    let value = |name: &str| Some(workload.params.get(name).cloned().unwrap_or_default());
+    let words = built.build.site.words(&workload.command, &built.place, value);
+    let own = match workload.harness().map(|harness| (harness.profiling(), harness.traits().title))
+    {
+        Some((Some(profiling), _)) => profiling.own_profiler,
+        Some((None, title)) => {
+            let reason =
+                format!("iron has no profiler for {title}; `iron bisect` finds the commit");
+            return Err(RunFault::new(Failure::Start, reason));
+        }
+        None => words
+            .ok()
+            .and_then(|words| cprofile::script_position(&words))
+            .map(|_| OwnProfiler::CProfile),
+    };
+    if own == Some(OwnProfiler::CProfile) {
+        return Ok(Profiler::CProfile);
+    }
+    let ([tools, _], timeout) = (&mut pool.tools, Some(workload.timeout));
+    let mut untimed = Untimed {
+        launcher: &mut tools.launcher,
+        stop: &pool.plan.stop,
+        place: &built.place,
+        timeout,
+    };
+    match Profiler::for_compiled_code(&mut untimed, tools.scratch.path()) {
+        // perf takes fifty times as many samples as Go's own profiler can.
+        Some(perf @ Profiler::Perf(_)) => Ok(perf),
+        _ if own == Some(OwnProfiler::Pprof) => Ok(Profiler::Pprof),
+        other => other.ok_or_else(|| RunFault::new(Failure::Start, NO_PROFILER)),
+    }
+}
+
+fn profile_pair(
+    planned: &mut PlannedWorkload<'_>,
+    profiling: &ProfiledCase<'_>,
+    number: usize,
+    pool: &mut Pool<'_>,
+    linker: &mut Linker,
+) -> Result<BySide<Profile>, RunFault> {
+    let (ProfiledCase { case, profiler, size, method, python_script, .. }, plan) =
+        (profiling, pool.plan);
+    let files = linker.files(number, planned, pool);
+    let order = PairOrder {
+        cases: std::slice::from_ref(&case.id),
+        sides: case.sides,
+        first: Side::BOTH[number % 2],
+        purpose: Purpose::Pair,
+        size: *size,
+        method: *method,
+        // A count of instructions does not drift, so its two runs may have a core each.
+        shares_core: *profiler != Profiler::Callgrind,
+        files: files
+            .as_ref()
+            .map(|all| BySide::from_fn(|side| &*all[side][number % all[side].len()])),
+    };
+    let mut profiles = pool.run_sides(planned, order, None, |side, order, tools| {
+        let scratch = tools.scratch.path().to_owned();
+        Run::new(&side.built, order, &scratch, plan).profile(*profiler, python_script, tools)
+    });
+    let interrupted = || Err(RunFault::new(Failure::Signal, "it was interrupted"));
+    let mut take = |side| profiles[side].take().map_or_else(interrupted, |(profile, _)| profile);
+    let in_base =
+        |fault: RunFault| RunFault { reason: format!("in the base, {}", fault.reason), ..fault };
+    Ok(BySide {
+        candidate: take(Side::Candidate)?,
+        baseline: take(Side::Baseline).map_err(in_base)?,
+    })
+}
+
+/// What these profiles cannot show.
+fn caveats(
+    profile: &BenchmarkProfile,
+    profiling: &ProfiledCase<'_>,
+    workload: &Workload,
+) -> Vec<Caveat> {
+    let mut messages = Vec::new();
+    let is_command = workload.harness().is_none();
+    let is_counted = profiling.profiler == Profiler::Callgrind;
+    if let Some((file, share)) =
+        largest_unnamed(&profile.candidate_stacks).filter(|&(_, share)| share > MOST_UNNAMED)
+    {
+        messages.push(format!(
+            "{:.0}% of the cost is in {file}, which has no symbols there; build it unstripped and \
+             with debug information",
+            share * 100.0
+        ));
+    }
+    if is_command && workload.reader.is_some() {
+        messages.push(
+            "the command was profiled as a whole, with its harness, which may run more iterations \
+             on one side; set `harness` to profile the same work"
+                .to_owned(),
+        );
+    }
+    if is_counted {
+        messages.push(
+            "perf is absent or not allowed, so callgrind counted instructions; it sees no cache \
+             misses, and counts an inlined function as its caller"
+                .to_owned(),
+        );
+    } else if profiling.method.mode != Mode::Together {
+        let remedy = "the sides took turns; --together cancels the drift of the machine's speed";
+        let is_noisy = profile.caveats.iter().any(|caveat| caveat.kind == CaveatKind::Undecided);
+        let obstacle = profiling.obstacle.map(|obstacle| obstacle.to_string());
+        messages.extend(obstacle.or(is_noisy.then(|| remedy.to_owned())));
+    }
+    messages.into_iter().map(|message| Caveat::new(CaveatKind::Method, message)).collect()
+}
+
+/// The file that has the largest cost in code with no name, and that cost's share of the whole.
+fn largest_unnamed(stacks: &Stacks) -> Option<(&str, f64)> {
+    let leaves = || stacks.iter().filter_map(|(stack, &cost)| Some((stack.last()?.as_str(), cost)));
+    let mut files = std::collections::BTreeMap::<&str, f64>::new();
+    for (file, cost) in leaves().filter_map(|(leaf, cost)| Some((names::file_of(leaf)?, cost))) {
+        *files.entry(file).or_default() += cost;
+    }
+    let (file, cost) = files.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    Some((file, cost / stacks.values().sum::<f64>()))
+}

@@ -1,0 +1,17 @@
+//! Runs a benchmark as real processes, none of which outlives its session.
+
+mod builtin;
+pub(crate) mod command;
+pub(crate) mod destination;
+mod names;
+mod output;
+mod port;
+mod processes;
+mod reference;
+mod server;
+mod server_usage;
+mod timed;
+mod valgrind;
+mod workers;
+
+pub use processes::Processes;

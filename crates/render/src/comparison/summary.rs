@@ -1,0 +1,220 @@
+//! The sentences that sum up a comparison.
+
+use std::collections::{BTreeMap, HashMap};
+
+use iron_envelope::{CaveatKind, Clock, Layout, Mode};
+use iron_verdict::{Basis, Comparison, Decision, Outlook, Row, Verdict};
+
+use super::{columns, reach};
+use crate::document::{Block, Tone};
+use crate::number::{BLANK, rough_percent, whole};
+use crate::source;
+use crate::text::plural;
+
+fn is_same_code(comparison: &Comparison) -> bool {
+    comparison.warnings.iter().any(|warning| warning.kind == CaveatKind::SameCode)
+}
+
+pub(super) fn is_noise_test(comparison: &Comparison) -> bool {
+    is_same_code(comparison) && !comparison.metrics.iter().all(reach::is_spared)
+}
+
+/// The decision in a word or two, with which the first line and the last both begin.
+pub(super) fn decision(comparison: &Comparison) -> (Tone, &'static str) {
+    match comparison.decision {
+        Decision::Fail => (Tone::Bad, "Fail"),
+        Decision::NothingJudged => (Tone::Warn, "Nothing judged"),
+        Decision::Pass if is_same_code(comparison) => (Tone::Plain, "Quiet"),
+        Decision::Pass => (Tone::Good, "Pass"),
+        _ => (Tone::Warn, "Undecided"),
+    }
+}
+
+/// The decision and the count of each verdict. It is the last line in a terminal.
+pub(super) fn last_line(comparison: &Comparison) -> Block {
+    let (tone, word) = decision(comparison);
+    let is_noise_test = is_noise_test(comparison);
+    let suffix = if is_noise_test { " (the same code on both sides: a noise test)" } else { "" };
+    Block::Headline(tone, format!("{word}: {}{suffix}", tally(comparison.metrics.iter())))
+}
+
+/// Explains those terms of a table that these rows use.
+pub(super) fn legend(rows: &[&Row]) -> Vec<String> {
+    let any = |test: fn(&Row) -> bool| rows.iter().any(|row| test(row));
+    let sentences = [
+        (
+            any(|row| row.interval.is_some()),
+            "The true change lies in the interval, with a probability of 90%.",
+        ),
+        (any(columns::shows_threshold), "A change counts only beyond the threshold."),
+        (
+            any(|row| row.noise_floor.is_some()),
+            "It is never under the noise floor, which is how far stored results move by themselves.",
+        ),
+        (
+            any(|row| row.basis == Some(Basis::Paired)),
+            "A pair is one run of each side. The change is measured within pairs, and the \
+             candidate's figure is the baseline's mean plus that change.",
+        ),
+        (
+            any(|row| row.caveats.iter().any(|caveat| caveat.kind == CaveatKind::Undecided)),
+            "A row is decided once it has enough runs for a verdict.",
+        ),
+        (
+            any(|row| row.reference_delta_rel.is_some()),
+            "A reference is unchanged code, so its movement is the machine's.",
+        ),
+    ];
+    sentences.into_iter().filter(|&(is_used, _)| is_used).map(|(_, text)| text.into()).collect()
+}
+
+/// Leaves out each row that restates another of these rows, unless only the restatement gates.
+pub(super) fn counted_once<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<&'a Row> {
+    let mut rows: Vec<&Row> = rows.collect();
+    if rows.iter().any(|row| row.restates.is_some()) {
+        let gates: HashMap<(&str, &str), bool> =
+            rows.iter().map(|row| ((&*row.benchmark, &*row.name), row.gates)).collect();
+        rows.retain(|row| {
+            let original =
+                row.restates.as_deref().and_then(|name| gates.get(&(&row.benchmark, name)));
+            original.is_none_or(|&original_gates| row.gates && !original_gates)
+        });
+    }
+    rows
+}
+
+/// `2 regressions, 5 unchanged`. Rows that restate one measurement count once.
+pub(super) fn tally<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
+    let mut counts: BTreeMap<(Verdict, bool), [usize; 3]> = BTreeMap::new();
+    let mut rows = counted_once(rows);
+    let changed_counts = rows.extract_if(.., |row| row.is_count_within_tolerance()).count();
+    let spared = rows.extract_if(.., |row| reach::is_spared(row)).count();
+    for row in rows {
+        let [all, excused, probable] = counts.entry((row.verdict, row.no_slower)).or_default();
+        *probable += usize::from(row.outlook() == Some(Outlook::ProbablyWorse));
+        *all += 1;
+        *excused += usize::from(!row.gates);
+    }
+    let part =
+        |((verdict, no_slower), [count, excused, probable]): ((Verdict, bool), [usize; 3])| {
+            let counted = match verdict {
+                _ if no_slower => return format!("{} no slower", whole(count)),
+                Verdict::Regression => plural(count, "regression"),
+                Verdict::Improvement => plural(count, "improvement"),
+                Verdict::Inconclusive if probable > 0 => {
+                    let rows = plural(count, "inconclusive row");
+                    format!("{rows} ({} probably worse)", whole(probable))
+                }
+                Verdict::Inconclusive => plural(count, "inconclusive row"),
+                Verdict::NoChange => format!("{} unchanged", whole(count)),
+                Verdict::Unknown => format!("{} with no verdict", whole(count)),
+                other => format!("{} {other}", whole(count)),
+            };
+            match excused {
+                1.. if verdict <= Verdict::Inconclusive => {
+                    format!("{counted} ({excused} not gating)")
+                }
+                _ => counted,
+            }
+        };
+    let mut parts: Vec<String> = counts.into_iter().map(part).collect();
+    if changed_counts > 0 {
+        parts.push(format!("{} changed within the tolerance", plural(changed_counts, "count")));
+    }
+    if spared > 0 {
+        parts.push(format!("{} spared", plural(spared, "row")));
+    }
+    if parts.is_empty() { "no rows".into() } else { parts.join(", ") }
+}
+
+/// The hot rows' own tally.
+pub(super) fn hot(comparison: &Comparison) -> Option<Block> {
+    let mut rows = comparison.metrics.iter().filter(|row| row.hot).peekable();
+    rows.peek()?;
+    Some(Block::Text(Tone::Plain, format!("Hot rows: {}", tally(rows))))
+}
+
+/// What was compared with what.
+pub(super) fn sides(comparison: &Comparison) -> Vec<(String, String)> {
+    let side = |name: &str, path: &str, source| {
+        let parts = [path.to_owned(), source::describe(source)];
+        let known: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        (!known.is_empty()).then(|| (name.to_owned(), known.join(" · ")))
+    };
+    let shard = comparison.shard.map(|shard| ("shard".to_owned(), shard.to_string()));
+    [
+        side("baseline", &comparison.baseline_path, &comparison.baseline_source),
+        side("candidate", &comparison.candidate_path, &comparison.candidate_source),
+        shard,
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// The machine, both sides and the noise floor, for a reader who was not there.
+pub(super) fn circumstances(comparison: &Comparison) -> Block {
+    let machine = source::machine(&comparison.candidate_source);
+    let mut facts = vec![("machine".to_owned(), machine.unwrap_or_else(|| "not stated".into()))];
+    facts.extend(sides(comparison));
+    facts.extend(timing(comparison));
+    facts.extend(noise_floor(comparison).map(|floor| ("noise floor".to_owned(), floor)));
+    Block::Facts(facts)
+}
+
+/// The clock and mode, where all the rows that iron timed in pairs agree on them.
+pub(super) fn timing(comparison: &Comparison) -> Option<(String, String)> {
+    let mut methods = comparison.metrics.iter().filter_map(columns::method);
+    let first = methods.next()?;
+    let clock = if first.clock == Clock::Cpu { "CPU time" } else { "wall time" };
+    let mode = if first.mode == Mode::Together { "together on one core" } else { "taking turns" };
+    let layouts = match (first.layout, first.layouts) {
+        (Layout::Shuffled, count @ 1..) => format!(", {}", plural(count, "shuffled layout")),
+        (Layout::Shifted, count @ 1..) => format!(", {}", plural(count, "shifted layout")),
+        _ => String::new(),
+    };
+    let mut same_layouts = true;
+    let agree = methods.all(|method| {
+        same_layouts &= method == first;
+        (method.clock, method.mode) == (first.clock, first.mode)
+    });
+    let layouts = if same_layouts { layouts.as_str() } else { "" };
+    agree.then(|| ("timing".to_owned(), format!("{clock}, {mode}{layouts}")))
+}
+
+fn noise_floor(comparison: &Comparison) -> Option<String> {
+    if let Some(floor) = comparison.reference_floor {
+        return Some(format!("{}, from the movement of the references", rough_percent(floor)));
+    }
+    let floors = || comparison.metrics.iter().filter_map(|row| row.noise_floor);
+    let has = |basis| comparison.metrics.iter().any(|row| row.basis == Some(basis));
+    Some(match floors().reduce(f64::min).zip(floors().reduce(f64::max)) {
+        Some((least, most)) if least == most => rough_percent(least),
+        Some((least, most)) => format!("{} to {}", rough_percent(least), rough_percent(most)),
+        None if has(Basis::Paired) => "none, as both sides were measured at the same time".into(),
+        None if has(Basis::Point) => {
+            "not known, as one value a side cannot show how far results move by themselves".into()
+        }
+        None => return None,
+    })
+}
+
+pub(super) fn warnings(comparison: &Comparison) -> Block {
+    Block::Notes(Tone::Warn, comparison.warnings.iter().map(|w| w.message.clone()).collect())
+}
+
+/// What differs in the context without having earned a warning.
+pub(super) fn differences(comparison: &Comparison) -> Vec<String> {
+    let is_warned = |key: &str| {
+        let start = format!("{key} differs:");
+        comparison.warnings.iter().any(|warning| warning.message.starts_with(&start))
+    };
+    let unwarned = comparison.context_differences.iter().filter(|(key, _)| !is_warned(key));
+    unwarned
+        .map(|(key, sides)| {
+            let [old, new] =
+                [&sides.baseline, &sides.candidate].map(|v| v.as_deref().unwrap_or(BLANK));
+            format!("{key} differs: {old} → {new}")
+        })
+        .collect()
+}

@@ -1,0 +1,77 @@
+//! A group-sequential test: interim analyses stop each case once it is decided.
+
+use iron_analysis::chance_to_decide;
+use iron_envelope::{Caveat, CaveatKind, Envelope};
+use iron_verdict::{Basis, Direction, Options, Row, Verdict, compare, compare_so_far};
+
+use crate::budget::Budget;
+use crate::case_state::CaseState;
+use crate::event::Decided;
+use crate::side::BySide;
+
+/// A case is given up once the chance of deciding it, even with all the time that is left, is below
+/// this. Sequential trials call that stopping for futility.
+const FUTILITY: f64 = 0.1;
+
+/// No case is given up before it has this many pairs, since fewer say too little of its noise.
+const FEWEST_TO_GIVE_UP: usize = 14;
+
+/// A row that is known to be no slower may still be a gain. It is measured further only if at most
+/// this many times its present pairs would tell.
+const CHEAP_GROWTH: usize = 2;
+
+/// The rows of one case whose verdict could be a false alarm.
+pub(crate) fn tested_rows(sides: &BySide<Envelope>, options: &Options) -> Vec<Row> {
+    let mut rows = compare(&sides.baseline, &sides.candidate, options).metrics;
+    rows.retain(|row| {
+        row.direction != Direction::Unknown
+            && row.basis.is_some_and(|basis| basis != Basis::Count)
+            && row.restates.is_none()
+    });
+    rows
+}
+
+/// Closes a case that more pairs would not help, and gives its rows. `tests` is the number of rows
+/// that share the allowance for false alarms.
+pub(crate) fn analyse(
+    case: &mut CaseState,
+    sides: &BySide<Envelope>,
+    budget: &Budget,
+    tests: usize,
+    options: &Options,
+) -> Vec<Row> {
+    let rows = compare_so_far(&sides.baseline, &sides.candidate, options).metrics;
+    let (runs, reachable) = (case.runs(), budget.reachable_pairs(case));
+    // With no time for another pair, it is the budget that ends the case.
+    let has_hope = |row: &Row| {
+        runs < FEWEST_TO_GIVE_UP
+            || reachable == runs
+            || chance_to_decide(row, reachable, tests) >= FUTILITY
+    };
+    let is_cheap = |row: &Row| {
+        let affordable = reachable.min(CHEAP_GROWTH * runs);
+        row.runs_needed.is_some_and(|pairs| pairs <= affordable) && !budget.is_half_spent()
+    };
+    case.is_open = rows.iter().any(|row| match row.is_open() {
+        true => has_hope(row),
+        false if row.gates => row.no_slower && is_cheap(row),
+        // An accepted change does not gate, but its size is still shown.
+        false => row.verdict == Verdict::Inconclusive && runs < FEWEST_TO_GIVE_UP,
+    });
+    let originals = || rows.iter().filter(|row| row.restates.is_none());
+    case.decided = Decided {
+        rows: originals().filter(|row| !row.is_open()).count(),
+        total: originals().count(),
+    };
+    if !case.is_open {
+        let message = format!(
+            "measuring stopped early, since the {reachable} pairs that --budget and --max-runs \
+             allow were unlikely to decide it; a pair takes {:.0?}",
+            case.cost()
+        );
+        let places = rows.iter().filter(|row| row.is_open()).filter_map(|row| row.positions[1]);
+        let caveat = Caveat::new(CaveatKind::Incomplete, message);
+        case.given_up = places.map(|at| (at as usize, caveat.clone())).collect();
+    }
+    rows
+}
