@@ -29,8 +29,7 @@ pub fn chance_to_decide(row: &Row, pairs: usize, rows: usize) -> f64 {
         (Scale::Linear(0.0), _) => 0.0,
         (Scale::Linear(_), width) => width,
     };
-    let layouts = row.method.map_or(0, |method| method.layouts);
-    let so_far = PairedEstimate::new(&losses, layouts, scale.whole(&losses));
+    let so_far = PairedEstimate::new(&losses, &[], scale.whole(&losses));
     let chance = predictive_power(&so_far, pairs, edge, AlphaSpending::among(rows).final_level());
     if chance.is_nan() { 1.0 } else { chance }
 }

@@ -36,7 +36,7 @@ pub(crate) fn standing(metric: &Metric, better: Better) -> Option<Standing> {
     // own value back, with no rounding error.
     let effects: Vec<f64> = shares.iter().map(|share| (share / shares[0]).ln()).collect();
     let percent = |effect: f64| 100.0 * shares[0] * effect.exp();
-    let estimate = PairedEstimate::new(&effects, 0, 1.0).estimate;
+    let estimate = PairedEstimate::new(&effects, &[], 1.0).estimate;
     let is_exact = metric.kind == Kind::Count && effects.iter().all(|&effect| effect == 0.0);
     let interval = (!is_exact).then(|| estimate.interval().map(percent));
     Some(Standing { percent: percent(estimate.centre), interval })

@@ -25,6 +25,10 @@ pub struct Pairing {
     /// How iron timed the pairs. It is absent where the caller of the library timed them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub method: Option<Method>,
+    /// For each pair, the number of the layout or worker that ran it. Pairs with the same number
+    /// are not independent. Without it, pair `i` ran layout `i` modulo the method's `layouts`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clusters: Vec<usize>,
     /// How long one pair took on average, in milliseconds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pair_ms: Option<u64>,
@@ -40,6 +44,16 @@ pub struct Pairing {
 impl Pairing {
     /// Fewer pairs than this say too little of the noise for any verdict on a timing.
     pub const FEWEST_TO_JUDGE: usize = 3;
+
+    /// The cluster of each pair. It is empty where no pairs are known to share one.
+    pub fn cluster_of_each(&self) -> Vec<usize> {
+        match self.method.map_or(0, |method| method.layouts) {
+            cycle @ 2.. if self.clusters.is_empty() => {
+                (0..cycle).cycle().take(self.order.len()).collect()
+            }
+            _ => self.clusters.clone(),
+        }
+    }
 }
 
 /// How the pairs of one benchmark were timed.
@@ -53,8 +67,7 @@ pub struct Method {
     pub mode: Mode,
     /// What was done about the places of functions in the program.
     pub layout: Layout,
-    /// How many layouts each side had. Pair `i` ran layout `i` modulo this. Zero means that no
-    /// pairs are known to share a layout.
+    /// How many layouts each side had. It is zero where the program ran as it was built.
     pub layouts: usize,
 }
 
@@ -80,6 +93,8 @@ pub enum Mode {
     Turns,
     /// Both at once on one core.
     Together,
+    /// Both at once with every core, each stopped while the other has a short slice of time.
+    Slices,
 }
 
 /// What was done about the places of functions in a program.

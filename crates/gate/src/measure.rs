@@ -2,6 +2,7 @@
 
 use iron_envelope::Envelope;
 use iron_schedule::{BySide, Goal, Progress, Schedule, Side};
+use iron_verdict::TimeSpent;
 
 use crate::error::Error;
 use crate::plan::Planned;
@@ -9,32 +10,37 @@ use crate::project::Project;
 use crate::request::Keep;
 use crate::saved::SavedPairs;
 
-/// Gives each side's results. A snapshot's baseline has none.
+/// Gives each side's results, and where the time went. A snapshot's baseline has none.
 pub(crate) fn measure(
     project: &Project<'_>,
     Planned { suite, sides: unmeasured, sparing }: Planned<'_>,
     goal: Goal<'_>,
     keep: Option<Keep<'_>>,
     progress: &mut Progress<'_>,
-) -> Result<BySide<Envelope>, Error> {
+) -> Result<(BySide<Envelope>, TimeSpent), Error> {
     let plan = &project.settings.plan;
     let open = |keep| SavedPairs::open(keep, project, &unmeasured.candidate, progress);
     let mut saved = keep.map(open).transpose()?;
-    let (budget, (mut groups, mut runner)) = (suite.budget, suite.start());
+    let (mut groups, mut runner) = suite.start()?;
     saved.iter().for_each(|saved| saved.keep_method(&mut groups));
-    let mut schedule = Schedule::new(groups, goal, plan, budget);
+    let mut schedule = Schedule::new(groups, goal, plan, runner.budget());
     saved.iter_mut().for_each(|saved| saved.resume(&mut schedule));
 
-    while let Some(job) = schedule.next(runner.spent(), progress) {
-        let result = runner.run(&job);
-        schedule.record(&job, result, progress);
-        if let Some(saved) = &mut saved {
-            saved.add(&schedule, || assemble(&unmeasured, &schedule), progress);
+    runner.run(|running| {
+        loop {
+            while let Some(job) = schedule.next(running.spent(), progress) {
+                running.begin(job);
+            }
+            let Some((job, result)) = running.wait() else { return };
+            schedule.record(&job, result, progress);
+            if let Some(saved) = &mut saved {
+                saved.add(&schedule, || assemble(&unmeasured, &schedule), progress);
+            }
         }
-    }
+    });
 
     let mut sides = assemble(&unmeasured, &schedule);
-    runner.finish(&mut sides);
+    let time = runner.finish(&mut sides);
     sparing.add_to(&mut sides);
     if let Some(saved) = saved {
         sides = saved.finish(&schedule, sides, progress);
@@ -43,7 +49,7 @@ pub(crate) fn measure(
     match is_empty {
         true if plan.is_stopped() => Err(Error::Interrupted),
         true => Err(Error::NothingSelected),
-        false => Ok(sides),
+        false => Ok((sides, time)),
     }
 }
 

@@ -70,9 +70,12 @@ impl Rules {
             Some(given) => Some(given.to_owned()),
             None => agreed_reference(project, end, &mut loosened)?,
         };
-        // The gate looks for the merge-base too, and reports the error if there is none.
-        let Ok(base) = repository.merge_base(reference.as_deref()) else {
-            return Ok(Self::as_given(project));
+        let base = match repository.merge_base(reference.as_deref()) {
+            Ok(base) => base,
+            // The branch's own ref must not stand in for the base's, just because that is missing.
+            Err(cause) if !loosened.is_empty() => return Err(cause.into()),
+            // The gate looks for the merge-base too, and reports the error if there is none.
+            Err(_) => return Ok(Self::as_given(project)),
         };
         let acceptances = Acceptances::between(repository, &base.commit, end)?;
         let mut options = acceptances.added_to(&project.settings.options);

@@ -51,11 +51,12 @@ pub(crate) fn run_on(
     // Measure: the schedule names each pair, and the runner carries it out.
     let options = &project.settings.options;
     let goal = if built.baseline.is_some() { Goal::Comparison(options) } else { Goal::Snapshot };
-    let sides = measure(project, planned, goal, request.keep, progress)?;
+    let (sides, time) = measure(project, planned, goal, request.keep, progress)?;
     built.check_after(&sides, project)?;
 
     // Judge: each row gets its verdict, and the rows give one decision.
-    let comparison = judge(&resolved, &built, &sides);
+    let mut comparison = judge(&resolved, &built, &sides);
+    comparison.time = built.baseline.is_some().then_some(time);
 
     // Status: the policy says what that decision means.
     Ok(Outcome::of(comparison, &request.policy).with_measurements(sides, built))

@@ -38,7 +38,7 @@ pub fn take_snapshots(
         let mut snapshot =
             match planned.and_then(|own| measure(project, own, Goal::Snapshot, None, progress)) {
                 Err(Error::Interrupted) if number > 1 => break,
-                sides => sides?.candidate,
+                sides => sides?.0.candidate,
             };
         // A benchmark may write to a tracked file, so the runs are kept, but as those of no commit.
         match built.check_after(&snapshot, None, project) {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -46,13 +47,13 @@ struct Machine {
 struct Scripted {
     machine: Machine,
     is_candidate: bool,
-    runs_of_first: usize,
+    runs_of_first: AtomicUsize,
 }
 
 impl Sessions for Machine {
     fn open<'a>(&self, built: BuiltWorkload<'a>, _: &'a Plan) -> Box<dyn Session + 'a> {
         let is_candidate = !built.is_older && &*built.workload.command != "old";
-        Box::new(Scripted { machine: self.clone(), is_candidate, runs_of_first: 0 })
+        Box::new(Scripted { machine: self.clone(), is_candidate, runs_of_first: 0.into() })
     }
 
     fn now(&self) -> Instant {
@@ -65,13 +66,13 @@ impl Session for Scripted {
         Ok(Some(Listing { names: CASES.map(String::from).into(), startup: Duration::ZERO }))
     }
 
-    fn run(&mut self, order: RunOrder<'_>, _: &mut Tools) -> Result<RunResult, RunFault> {
+    fn run(&self, order: RunOrder<'_>, _: &mut Tools) -> Result<RunResult, RunFault> {
         let (script, name) = (self.machine.script, *order.cases.first().unwrap_or(&CASES[0]));
         let (rng, clock) = &mut *self.machine.state.lock().unwrap();
         *clock += Duration::from_secs(1);
         let is_changed = self.is_candidate && name == CASES[0];
-        self.runs_of_first += usize::from(is_changed);
-        if is_changed && script.crashes_in == Some(self.runs_of_first) {
+        let earlier = self.runs_of_first.fetch_add(is_changed.into(), Ordering::Relaxed);
+        if is_changed && script.crashes_in == Some(earlier + 1) {
             return Err(RunFault::new(Failure::NoResult, "it crashed"));
         }
         let normal = (0..12).map(|_| rng.f64()).sum::<f64>() - 6.0;

@@ -66,6 +66,11 @@ pub trait Harness: Sync {
         false
     }
 
+    /// Whether the benchmark's author asked for the wall clock, which a CPU clock must not replace.
+    fn wants_wall_clock(&self, _case: &str) -> bool {
+        false
+    }
+
     /// Whether its cases report an error in order to skip themselves.
     fn skips_by_error(&self) -> bool {
         false

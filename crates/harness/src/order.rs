@@ -35,9 +35,11 @@ pub struct Order<'a> {
     pub clock: Clock,
     /// A folder of this run's own.
     pub scratch: &'a Path,
-    /// The same on both sides of a pair, and another for each pair.
+    /// The same on both sides of a pair, and another for each pair or worker.
     pub seed: u32,
-    /// Where a harness that pins itself meets the other side.
+    /// The run is one of many that a worker makes.
+    pub is_worker: bool,
+    /// Where a program that keeps step meets the other side.
     pub meeting: Option<Meeting<'a>>,
 }
 

@@ -24,6 +24,10 @@ pub struct Program {
     pub names_its_cores: bool,
     /// One process of it can make run after run, as `iron_process::Worker` describes.
     pub has_worker: bool,
+    /// Its clock leaves out the time for which it is stopped, as `iron_process::Slicer` describes.
+    pub has_sliced_clock: bool,
+    /// A run of several cases waits for the other side before each, and gives each its own window.
+    pub keeps_step: bool,
     /// Ways to link it again in another layout, the best first.
     pub links: Vec<Link>,
 }

@@ -80,6 +80,10 @@ impl Display {
                 let (time, size) = (words(left), size.unwrap_or_default());
                 ui::note(format!("expect at most {time} more, for up to {pairs} pairs{size}"));
             }
+            Event::ShortBudget { needed, .. } => ui::warn(format!(
+                "the budget is too short to clear every benchmark; that takes about --budget {}s",
+                needed.as_secs() + 1
+            )),
             Event::InterimAnalysis { pairs, rows, .. } if !self.is_suite => {
                 show_interim_analysis(pairs, rows)
             }

@@ -4,14 +4,14 @@
 
 mod built;
 mod gpu_meters;
+mod lane;
 mod layouts;
-mod linker;
 mod list;
 mod obstacles;
+mod pair;
 mod pair_order;
 mod plain_check;
 mod planned;
-mod pool;
 mod probe;
 mod profile;
 mod rendezvous;
@@ -28,7 +28,7 @@ pub use built::{BuiltWorkload, programs};
 pub use planned::{PlannedSide, PlannedWorkload};
 pub use profile::{ProfileError, profile};
 pub use run::Processes;
-pub use runner::{Runner, Workloads};
+pub use runner::{Runner, Running, Workloads};
 pub use session::{Listing, RunOrder, RunResult, Session, Sessions};
 pub use sparing::Sparing;
 pub use suite::Suite;

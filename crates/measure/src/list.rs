@@ -2,20 +2,24 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
 
-use iron_envelope::{CaseId, Failure};
+use iron_envelope::{CaseId, Failure, Mode};
 use iron_process::RunFault;
 use iron_schedule::{BySide, Case, Group, Side};
 
 use crate::built::BuiltWorkload;
-use crate::planned::PlannedWorkload;
+use crate::lane::Lane;
+use crate::planned::{PlannedSide, PlannedWorkload};
 use crate::session::Listing;
-use crate::tools::Tools;
 
 /// One process for each case keeps the two runs of a pair close in time. A harness that is slow to
 /// start runs one more case a process for each such span that its listing took.
 const STARTUP_PER_CASE: Duration = Duration::from_millis(40);
+
+/// A harness that keeps step with the other side loses nothing by that, so its span is shorter.
+const STARTUP_PER_STEP: Duration = Duration::from_millis(2);
 
 /// Keeps `{filter}` within the limit on a command's length.
 const LARGEST_BATCH: usize = 50;
@@ -27,11 +31,11 @@ pub(crate) fn list(
     group: &mut Group,
     planned: &mut PlannedWorkload<'_>,
     may_be_empty: bool,
-    tools: &mut Tools,
+    lane: &mut Lane<'_>,
 ) {
     let (mut cases, mut places) = (Vec::<Case>::new(), HashMap::new());
-    let mut listings =
-        BySide::from_fn(|side| planned.sides[side].as_mut().map(|own| own.session.list(tools)));
+    let mut listings = listings_of(planned, group, lane);
+    let step = if planned.keeps_step() { STARTUP_PER_STEP } else { STARTUP_PER_CASE };
     let is_empty = |listing: &Result<Option<Listing>, _>| {
         listing.iter().flatten().any(|it| it.names.is_empty())
     };
@@ -58,10 +62,9 @@ pub(crate) fn list(
             _ if side == Side::Baseline => group.batch,
             Some(traits) if !traits.runs_batches => 1,
             Some(traits) if traits.pins_itself => LARGEST_BATCH,
-            _ => (listing.startup.div_duration_f64(STARTUP_PER_CASE) as usize)
-                .clamp(1, LARGEST_BATCH),
+            _ => (listing.startup.div_duration_f64(step) as usize).clamp(1, LARGEST_BATCH),
         };
-        group.is_in_step |= own.built.program.is_some_and(|program| program.has_worker);
+        group.startup = group.startup.max(listing.startup);
         for name in listing.names.into_iter().map(Arc::<str>::from) {
             let at = *places.entry(Arc::clone(&name)).or_insert(cases.len());
             if at == cases.len() {
@@ -71,6 +74,7 @@ pub(crate) fn list(
             cases[at].sides[side] = true;
         }
     }
+    planned.startup = group.startup;
     let faults =
         BySide::from_fn(|side| planned.sides[side].as_ref().is_some_and(|own| own.fault.is_some()));
     if faults.baseline || faults.candidate {
@@ -78,6 +82,34 @@ pub(crate) fn list(
     } else {
         group.cases = cases;
     }
+}
+
+/// What each side lists. Sides that may run together are asked at once. Unless they then agree, they
+/// are asked again in turns, since they may have wanted one port or file.
+fn listings_of(
+    planned: &mut PlannedWorkload<'_>,
+    group: &Group,
+    lane: &mut Lane<'_>,
+) -> BySide<Option<Result<Option<Listing>, RunFault>>> {
+    let ask =
+        |own: &mut Option<PlannedSide<'_>>, tools| own.as_mut().map(|own| own.session.list(tools));
+    let [one, other] = &mut lane.tools;
+    if group.may_overlap && group.quietest.mode == Mode::Together && !lane.is_gpu {
+        let BySide { baseline, candidate } = &mut planned.sides;
+        let both = thread::scope(|scope| {
+            let baseline = scope.spawn(|| ask(baseline, other));
+            let candidate = ask(candidate, one);
+            BySide { baseline: baseline.join().expect("listing does not panic"), candidate }
+        });
+        if let BySide { baseline: Some(Ok(Some(old))), candidate: Some(Ok(Some(new))) } = &both
+            && old.names == new.names
+        {
+            return both;
+        }
+    }
+    BySide::from_fn(|side| {
+        planned.sides[side].as_mut().map(|own| own.session.list(&mut lane.tools[0]))
+    })
 }
 
 /// Why the candidate has no case.

@@ -1,11 +1,12 @@
-//! What the pool is asked to run, and what it saw.
+//! What a lane is asked to run, and what it saw.
 
 use std::path::Path;
+use std::time::Duration;
 
-use iron_envelope::{CaseId, Method};
+use iron_envelope::{CaseId, Method, Mode};
 use iron_harness::{Purpose, Size};
 use iron_process::activity::Trace;
-use iron_schedule::{BySide, Side};
+use iron_schedule::{BySide, Cluster, Side};
 
 use crate::session::RunResult;
 
@@ -20,9 +21,32 @@ pub(crate) struct PairOrder<'a> {
     pub method: Method,
     /// Sides that run together are kept to one core.
     pub shares_core: bool,
+    /// Which of the workload's workers make it, where it has any.
+    pub cluster: Cluster,
+    /// Nothing else is running.
+    pub is_alone: bool,
     /// Each side's program in the layout of this pair.
     pub files: Option<BySide<&'a Path>>,
 }
 
 /// What each side's run gave, and what its threads were seen doing.
 pub(crate) type Observed = BySide<(RunResult, Trace)>;
+
+pub(crate) fn has_failed(observed: &Observed) -> bool {
+    observed.iter().any(|(run, _)| run.has_failed())
+}
+
+/// How long it took both sides to do what `part` times in each, given how they shared the machine.
+pub(crate) fn time_of_both(
+    observed: &Observed,
+    mode: Mode,
+    part: impl Fn(&RunResult) -> Duration,
+) -> Duration {
+    let [baseline, candidate] = Side::BOTH.map(|side| part(&observed[side].0));
+    if mode == Mode::Turns { baseline + candidate } else { baseline.max(candidate) }
+}
+
+/// The size that suits both sides of the case at this place in the order.
+pub(crate) fn size_for_both(observed: &Observed, at: usize) -> Option<Size> {
+    observed.iter().filter_map(|(run, _)| *run.next_sizes.get(at)?).reduce(Size::for_both)
+}

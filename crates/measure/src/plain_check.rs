@@ -8,18 +8,20 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
-use iron_envelope::{Better, CaseId, Clock, Kind, Method, Mode, median};
+use iron_envelope::{Better, CaseId, Clock, Kind, Method, median};
 use iron_harness::Size;
 use iron_process::activity::Scope;
 use iron_schedule::{BySide, Obstacle, Side};
 
-use crate::pair_order::{Observed, PairOrder};
+use crate::pair_order::{Observed, PairOrder, time_of_both};
+use crate::session::RunResult;
 
 /// A case is checked after this many pairs, which show how far its figures scatter.
 const PAIRS_BEFORE_CHECK: usize = 4;
 
-/// The long pairs of a suite share this part of its budget.
+/// The long pairs of a suite share this part of its budget, up to the time below.
 const SHARE_OF_BUDGET: f64 = 0.125;
+const MOST_TIME: Duration = Duration::from_secs(16);
 
 /// The most time for one long pair. Most harnesses give a plain run a second.
 const LONGEST_PAIR: Duration = Duration::from_secs(2);
@@ -38,8 +40,17 @@ type Costs = BTreeMap<(String, String), BySide<f64>>;
 #[derive(Default)]
 pub(crate) struct PlainCheck {
     probes: HashMap<CaseId, Costs>,
-    pairs: HashMap<CaseId, Vec<Costs>>,
+    /// With the size and the method that they were measured by.
+    pairs: HashMap<CaseId, ((Size, Method), Vec<Costs>)>,
     checked: HashSet<CaseId>,
+}
+
+/// A case that is to be checked now.
+pub(crate) struct Due {
+    /// Its place in the order.
+    at: usize,
+    short: Vec<Costs>,
+    probe: Costs,
 }
 
 /// How the check runs one more pair.
@@ -54,8 +65,8 @@ pub(crate) struct Checker<'a> {
 
 /// The time for the long pair of each of this many cases.
 pub(crate) fn allowance(budget: Option<Duration>, cases: usize) -> Duration {
-    let share = budget.map(|all| all.mul_f64(SHARE_OF_BUDGET / cases.max(1) as f64));
-    share.map_or(LONGEST_PAIR, |share| share.min(LONGEST_PAIR))
+    let all = budget.map_or(MOST_TIME, |all| all.mul_f64(SHARE_OF_BUDGET).min(MOST_TIME));
+    LONGEST_PAIR.min(all / cases.max(1) as u32)
 }
 
 impl PlainCheck {
@@ -64,54 +75,71 @@ impl PlainCheck {
         self.probes.extend(cases.iter().cloned().zip(costs(cases, observed, None)));
     }
 
-    /// Takes a pair that followed `earlier` ones by its method, and checks its cases if they are due.
-    /// For each, it gives what is wrong with its pairs, and the size that it needs instead.
-    pub(crate) fn after_pair(
+    /// Takes a pair, and gives those of its cases that are due. Each case is due only once.
+    pub(crate) fn note_pair(
         &mut self,
-        (order, earlier): (PairOrder<'_>, usize),
+        order: PairOrder<'_>,
         observed: &Observed,
-        checker: &mut Checker<'_>,
-    ) -> Vec<Option<(Obstacle, Size)>> {
-        let mut found = vec![None; order.cases.len()];
+        scope: Scope,
+    ) -> Vec<Due> {
         if order.cases.iter().all(|case| self.checked.contains(case)) {
-            return found;
+            return Vec::new();
         }
-        for (case, costs) in order.cases.iter().zip(checker.costs_of(order, observed)) {
-            let pairs = self.pairs.entry(case.clone()).or_default();
-            pairs.truncate(earlier);
-            pairs.push(costs);
-        }
-        if earlier + 1 < PAIRS_BEFORE_CHECK {
-            return found;
-        }
-        let allowed = checker.allowance.div_duration_f64(time_per_case(order, observed));
-        let factor = allowed.min(LONGEST_PAIR.div_duration_f64(2 * order.size.span)) as u32;
-        let long = (factor > 1).then(|| checker.costs(checker.longer(order, factor)));
-        for (at, case) in order.cases.iter().enumerate() {
-            let short = self.pairs.remove(case).unwrap_or_default();
-            let probe = self.probes.remove(case).unwrap_or_default();
-            if !self.checked.insert(case.clone()) {
-                continue;
+        let (way, all) = ((order.size, order.method), costs_of(order, observed, scope));
+        let due = all.into_iter().enumerate().filter_map(|(at, costs)| {
+            let case = Some(&order.cases[at]).filter(|&case| !self.checked.contains(case))?;
+            let earlier = self.pairs.remove(case).filter(|(known, _)| *known == way);
+            let mut short = earlier.map(|(_, pairs)| pairs).unwrap_or_default();
+            short.push(costs);
+            if short.len() < PAIRS_BEFORE_CHECK {
+                self.pairs.insert(case.clone(), (way, short));
+                return None;
             }
-            let alone = PairOrder { cases: &order.cases[at..=at], ..order };
-            let size =
-                long.as_ref().and_then(|all| checker.length(alone, factor, &short, &all[at]));
-            let is_inflated = size.is_none() && checker.is_inflated(alone, &short, &probe);
-            let plain = is_inflated.then_some((Obstacle::Inflated, order.size));
-            found[at] = size.map(|size| (Obstacle::TooShort, size)).or(plain);
-        }
-        found
+            self.checked.insert(case.clone());
+            Some(Due { at, short, probe: self.probes.remove(case).unwrap_or_default() })
+        });
+        due.collect()
     }
 }
 
+fn costs_of(order: PairOrder<'_>, observed: &Observed, scope: Scope) -> Vec<Costs> {
+    costs(order.cases, observed, (order.method.clock == Clock::Cpu).then_some(scope))
+}
+
 impl Checker<'_> {
-    fn costs_of(&self, order: PairOrder<'_>, observed: &Observed) -> Vec<Costs> {
-        costs(order.cases, observed, (order.method.clock == Clock::Cpu).then_some(self.scope))
+    /// Checks the cases that are `due` after this pair. For each that is amiss, it gives its place in
+    /// the order, what is wrong with its pairs, and the size that it needs instead.
+    pub(crate) fn check(
+        &mut self,
+        due: &[Due],
+        pair: PairOrder<'_>,
+        observed: &Observed,
+    ) -> Vec<(usize, Obstacle, Size)> {
+        // Only the timed part of a pair grows with its size.
+        let each =
+            time_of_both(observed, pair.method.mode, RunResult::timed) / pair.cases.len() as u32;
+        let allowed = self.allowance.div_duration_f64(each);
+        let factor = allowed.min(LONGEST_PAIR.div_duration_f64(2 * pair.size.span)) as u32;
+        let cases = Vec::from_iter(due.iter().map(|own| pair.cases[own.at].clone()));
+        let order = PairOrder { cases: &cases, ..pair };
+        let long = (factor > 1 && !due.is_empty()).then(|| self.costs(self.longer(order, factor)));
+        let amiss = due.iter().enumerate().filter_map(|(number, Due { at, short, probe })| {
+            let alone = PairOrder { cases: &cases[number..=number], ..order };
+            match long.as_ref().and_then(|all| self.length(alone, factor, short, &all[number])) {
+                Some(size) => Some((*at, Obstacle::TooShort, size)),
+                None => self.is_inflated(alone, short, probe).then_some((
+                    *at,
+                    Obstacle::Inflated,
+                    order.size,
+                )),
+            }
+        });
+        amiss.collect()
     }
 
     fn costs(&mut self, order: PairOrder<'_>) -> Vec<Costs> {
         let observed = (self.measure)(order);
-        self.costs_of(order, &observed)
+        costs_of(order, &observed, self.scope)
     }
 
     fn longer<'o>(&self, order: PairOrder<'o>, factor: u32) -> PairOrder<'o> {
@@ -200,28 +228,14 @@ fn costs(cases: &[CaseId], observed: &Observed, scope: Option<Scope>) -> Vec<Cos
     cases.iter().map(of_case).collect()
 }
 
-/// How much of a pair's time each case spent on being timed, which is the part that grows with its size.
-fn time_per_case(order: PairOrder<'_>, observed: &Observed) -> Duration {
-    let times = observed.iter().map(|(run, _)| match &run.windows[..] {
-        [] => run.whole.iter().map(|whole| whole.length()).sum::<Duration>(),
-        windows => windows.iter().map(|window| window.length()).sum(),
-    });
-    let all = match order.method.mode {
-        Mode::Together => times.max().unwrap_or_default(),
-        _ => times.sum(),
-    };
-    all / order.cases.len() as u32
-}
-
 #[cfg(test)]
 mod tests {
-    use iron_envelope::{Benchmark, Metric};
+    use iron_envelope::{Benchmark, Metric, Mode};
     use iron_harness::Purpose;
     use iron_process::activity::{Trace, Window};
     use iron_schedule::method;
 
     use super::*;
-    use crate::session::RunResult;
 
     /// Checks a case whose time `cost` gives, and counts the pairs that the check added.
     fn check(
@@ -246,15 +260,18 @@ mod tests {
             size: Size::PAIR,
             method: method(Clock::Cpu, Mode::Together),
             shares_core: true,
+            cluster: 0,
+            is_alone: true,
             files: None,
         };
         check.note_probe(&cases, &measure(PairOrder { method: Method::default(), ..order }));
         let mut found = None;
-        for earlier in 0..10 {
+        for _ in 0..10 {
             let (observed, lengthen) = (measure(order), &|factor| Size::PAIR.times(factor));
             let (scope, allowance) = (Scope::Process, allowance(None, 1));
             let mut checker = Checker { measure: &mut measure, lengthen, scope, allowance };
-            found = found.or(check.after_pair((order, earlier), &observed, &mut checker)[0]);
+            let amiss = checker.check(&check.note_pair(order, &observed, scope), order, &observed);
+            found = found.or(amiss.first().map(|&(_, obstacle, size)| (obstacle, size)));
         }
         (found, pairs - 11)
     }

@@ -1,23 +1,30 @@
 //! How one workload is run on each side.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::time::Duration;
 
 use iron_build::Form;
 use iron_config::Workload;
 use iron_envelope::{Benchmark, CaseId};
-use iron_harness::Size;
+use iron_harness::{Program, Size};
 use iron_process::RunFault;
-use iron_process::activity::{Activity, Scope};
-use iron_schedule::{BySide, Plan};
+use iron_process::activity::Scope;
+use iron_schedule::{BySide, Cluster, Plan};
 use sha2::{Digest, Sha256};
 
 use crate::built::BuiltWorkload;
 use crate::layouts::Layouts;
+use crate::obstacles::SeenInPairs;
 use crate::plain_check::PlainCheck;
 use crate::session::Session;
 
 /// A longer answer is saved as its start and its hash.
 const LONGEST_CHECK: usize = 400;
+
+/// Once more cases than this have failed in workers, the fault is taken to be the whole program's.
+const MOST_MISFITS: usize = 2;
 
 /// One workload, with a session for each side that has it.
 pub struct PlannedWorkload<'a> {
@@ -33,7 +40,13 @@ pub struct PlannedWorkload<'a> {
     /// How many runs warm up each new server.
     pub(crate) server_warmup: usize,
     pub(crate) layouts_wanted: Option<usize>,
-    pub(crate) learnt: Learnt,
+    /// They are set up for its first pair. There are none where it runs as it was built.
+    pub(crate) layouts: OnceLock<Option<Layouts>>,
+    /// How long its program took to start and end when it was listed.
+    pub(crate) startup: Duration,
+    /// The seeds of its clusters follow from this.
+    pub(crate) seed: u64,
+    pub(crate) learnt: Mutex<Learnt>,
 }
 
 /// One side of a workload.
@@ -43,14 +56,12 @@ pub struct PlannedSide<'a> {
     /// Why it cannot run at all.
     pub fault: Option<RunFault>,
     /// How many runs it has had, probes and warm-up aside.
-    pub(crate) runs: usize,
+    pub(crate) runs: AtomicUsize,
 }
 
 /// What the runs of a workload have shown so far.
 #[derive(Default)]
 pub(crate) struct Learnt {
-    pub has_begun: bool,
-    pub layouts: Option<Layouts>,
     /// The sizes that its probes chose. A job names one by its place here.
     pub sizes: Vec<Size>,
     /// The places of the sizes that are for the program as it was built.
@@ -58,10 +69,31 @@ pub(crate) struct Learnt {
     pub plain_check: PlainCheck,
     /// A case that could not be sized beforehand has taken far longer than was asked.
     pub is_long_winded: bool,
-    /// One of its cases has failed in a worker, and worked in a process of its own.
-    pub needs_own_process: bool,
+    /// The cases that have failed in a worker, and worked in a process of their own.
+    need_own_process: HashSet<CaseId>,
+    /// None of its cases runs in a worker any more.
+    pub has_lost_workers: bool,
+    /// The most bytes that both sides have had in memory, in a probe and in a pair.
+    pub peak_bytes: [Option<u64>; 2],
     /// What the pairs of each case have been seen doing.
-    pub activity: HashMap<CaseId, BySide<Activity>>,
+    pub activity: HashMap<CaseId, SeenInPairs>,
+}
+
+impl Learnt {
+    /// `minds_idle_workers` says that they failed even beside workers that were idle.
+    pub(crate) fn note_own_process(&mut self, cases: &[CaseId], minds_idle_workers: bool) {
+        self.need_own_process.extend(cases.iter().cloned());
+        self.has_lost_workers |= minds_idle_workers || self.need_own_process.len() > MOST_MISFITS;
+    }
+
+    /// The place of a size among those that its jobs can name.
+    pub(crate) fn place_of(&mut self, size: Size) -> usize {
+        let is_it = |&at: &usize| self.sizes[at] == size && !self.as_built.contains(&at);
+        (0..self.sizes.len()).find(is_it).unwrap_or_else(|| {
+            self.sizes.push(size);
+            self.sizes.len() - 1
+        })
+    }
 }
 
 impl<'a> PlannedWorkload<'a> {
@@ -69,27 +101,51 @@ impl<'a> PlannedWorkload<'a> {
         self.sides.iter().flatten().map(|side| &side.built)
     }
 
+    pub(crate) fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        self.learnt.lock().expect("no thread panics with the lock")
+    }
+
+    /// Whether its program is of this kind on every side.
+    pub(crate) fn is_all(&self, holds: impl Fn(&Program) -> bool) -> bool {
+        self.built().all(|built| built.program.is_some_and(&holds))
+    }
+
+    pub(crate) fn keeps_step(&self) -> bool {
+        self.is_all(|program| program.keeps_step)
+    }
+
+    pub(crate) fn seed_of(&self, cluster: Cluster) -> u32 {
+        fastrand::Rng::with_seed(self.seed.wrapping_add(cluster as u64)).u32(1..)
+    }
+
     /// Whose work its CPU clock counts.
     pub(crate) fn scope(&self) -> Scope {
         self.workload.harness().map_or(Scope::Tree, |harness| harness.traits().scope)
     }
 
-    /// Whether its runs may share a process. Keys that act around each run, or on its process, forbid that.
-    pub(crate) fn may_use_workers(&self) -> bool {
-        let is_able = |built: &BuiltWorkload<'_>| {
+    /// Whether its runs are nothing but its harness's. No key acts around each, or on its process.
+    pub(crate) fn is_bare_harness(&self) -> bool {
+        self.built().all(|built| {
             let bench = &built.workload.bench;
             let steps = [&bench.prepare, &bench.cleanup, &bench.serve, &bench.reference];
-            built.program.is_some_and(|program| program.has_worker)
+            bench.harness.is_some()
                 && steps.iter().all(|step| step.is_none())
                 && built.workload.extractor.is_empty()
                 && (bench.cache.is_none() && bench.judge.is_empty() && !bench.valgrind)
-        };
-        !self.learnt.needs_own_process && self.built().all(is_able)
+        })
     }
 
-    /// Ends its workers.
-    pub(crate) fn rest(&mut self) {
-        self.sides.iter_mut().flatten().for_each(|side| side.session.rest());
+    /// Whether its runs may share a process.
+    pub(crate) fn may_use_workers(&self) -> bool {
+        self.form == Form::Live
+            && self.is_bare_harness()
+            && self.is_all(|program| program.has_worker)
+            && !self.learnt().has_lost_workers
+    }
+
+    pub(crate) fn uses_workers_for(&self, cases: &[CaseId]) -> bool {
+        let is_fit = |case| !self.learnt().need_own_process.contains(case);
+        self.may_use_workers() && cases.iter().all(is_fit)
     }
 
     pub(crate) fn lacks_cpu_clock(&self) -> bool {

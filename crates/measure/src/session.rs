@@ -7,27 +7,24 @@ use iron_envelope::{Benchmark, CaseId, Clock};
 use iron_harness::{Meeting, Purpose, Size};
 use iron_process::RunFault;
 use iron_process::activity::Window;
-use iron_schedule::Plan;
+use iron_schedule::{Cluster, Plan};
 
 use crate::built::BuiltWorkload;
 use crate::rendezvous::Rendezvous;
 use crate::tools::Tools;
 
-/// Runs the cases of one workload in one build. It lasts as long as the measurement, so it may keep
-/// a worker alive between runs. It knows nothing of sides, the schedule or verdicts.
-pub trait Session: Send {
+/// Runs the cases of one workload in one build. It may be asked for several runs at once.
+/// It knows nothing of sides, the schedule or verdicts.
+pub trait Session: Send + Sync {
     /// Its cases. There is no listing where the build gave no such program.
     fn list(&mut self, tools: &mut Tools) -> Result<Option<Listing>, RunFault>;
 
     /// One independent run.
-    fn run(&mut self, order: RunOrder<'_>, tools: &mut Tools) -> Result<RunResult, RunFault>;
-
-    /// Ends its workers, since other sessions are to have the machine.
-    fn rest(&mut self) {}
+    fn run(&self, order: RunOrder<'_>, tools: &mut Tools) -> Result<RunResult, RunFault>;
 }
 
 /// Opens the sessions of a measurement, and tells the time by which they run.
-pub trait Sessions {
+pub trait Sessions: Sync {
     fn open<'a>(&self, built: BuiltWorkload<'a>, plan: &'a Plan) -> Box<dyn Session + 'a>;
 
     fn now(&self) -> Instant {
@@ -52,14 +49,14 @@ pub struct RunOrder<'a> {
     pub clock: Clock,
     /// The program in the layout of this pair.
     pub file: Option<&'a Path>,
-    /// The same on both sides of a pair, and another for each pair.
+    /// The same on both sides of a pair, and another for each pair or worker.
     pub seed: u32,
     /// How many runs the session has had, probes and warm-up aside.
     pub earlier_runs: usize,
     /// How many runs warm up each new server.
     pub(crate) server_warmup: usize,
-    /// It may share a process with other runs.
-    pub(crate) may_use_worker: bool,
+    /// The cluster whose worker makes it. Without one it has a process of its own.
+    pub(crate) worker: Option<Cluster>,
     /// The core that both sides are kept to.
     pub(crate) core: Option<usize>,
     pub(crate) meeting: Option<Meeting<'a>>,
@@ -76,8 +73,10 @@ pub struct RunResult {
     /// When its harness was timing, if that says.
     pub windows: Vec<Window>,
     pub max_rss: Option<u64>,
-    /// The size that its harness would choose after this run.
-    pub next_size: Option<Size>,
+    /// How long it took to start its worker.
+    pub preparing: Duration,
+    /// For each of its cases, the size that its harness would choose after this run.
+    pub next_sizes: Vec<Option<Size>>,
 }
 
 impl RunResult {
@@ -85,11 +84,19 @@ impl RunResult {
         self.results.iter().any(|result| result.failure().is_some())
     }
 
+    /// For how long its harness was timing, as closely as that is known.
+    pub(crate) fn timed(&self) -> Duration {
+        let known = if self.windows.is_empty() { self.whole.as_slice() } else { &self.windows };
+        known.iter().map(Window::length).sum()
+    }
+
     /// When this case was being timed, as closely as that is known.
     pub(crate) fn window(&self, case: &CaseId) -> Window {
-        let is_own = |window: &&Window| {
-            window.case.is_none() || window.case.as_deref() == case.name.as_deref()
-        };
-        self.windows.iter().find(is_own).or(self.whole.as_ref()).cloned().unwrap_or_default()
+        let own = window_of(&self.windows, case.label());
+        own.or(self.whole.as_ref()).cloned().unwrap_or_default()
     }
+}
+
+pub(crate) fn window_of<'w>(windows: &'w [Window], case: &str) -> Option<&'w Window> {
+    windows.iter().find(|window| window.case.as_deref().is_none_or(|own| own == case))
 }

@@ -2,24 +2,28 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
 use iron_build::{Build, Form};
 use iron_config::{Config, Workload};
 use iron_envelope::{CaseId, Caveat, CaveatKind, Clock, Method, Mode};
+use iron_harness::Size;
 use iron_host::Target;
 use iron_process::{Error, Place};
-use iron_schedule::{BySide, Case, Event, Group, Limits, Plan, Progress, Side, method};
+use iron_schedule::{Budget, BySide, Case, Event, Group, Limits, Plan, Progress, Side, method};
 
 use crate::built::BuiltWorkload;
+use crate::lane::Lane;
 use crate::list::list;
-use crate::planned::{Learnt, PlannedSide, PlannedWorkload};
-use crate::pool::Pool;
+use crate::planned::{PlannedSide, PlannedWorkload};
 use crate::runner::{Runner, Workloads};
 use crate::session::Sessions;
 
 /// The runs of a harness are so short that a hard case can afford this many.
 const MOST_RUNS_OF_HARNESS: usize = 400;
+
+/// Unless more are asked for, no more cores measure at once. More would mostly compete for memory.
+const MOST_LANES: usize = 8;
 
 /// Where each workload is in the builds of one side.
 type Places<'b> = HashMap<&'b str, (&'b Build, &'b Workload)>;
@@ -28,15 +32,16 @@ type Places<'b> = HashMap<&'b str, (&'b Build, &'b Workload)>;
 pub struct Suite<'a> {
     /// One for each workload. A case that is taken out of its group is not measured.
     pub groups: Vec<Group>,
-    /// The time that measuring may take.
-    pub budget: Option<Duration>,
+    pub(crate) budget: Budget,
+    /// When the budget's time began.
+    began: Instant,
     /// The harnesses that were left out.
     pub caveats: Vec<Caveat>,
     /// The workloads, by their labels.
     pub workloads: Workloads<'a>,
     pub(crate) config: &'a Config,
     sessions: &'a dyn Sessions,
-    pub(crate) pool: Pool<'a>,
+    pub(crate) lane: Lane<'a>,
 }
 
 impl<'a> Suite<'a> {
@@ -54,11 +59,12 @@ impl<'a> Suite<'a> {
         let mut suite = Self {
             groups: Vec::new(),
             budget: plan.whole_budget(config.file.budget.map(|time| time.0), form == Form::Live),
+            began: sessions.now(),
             caveats: Vec::new(),
             workloads: HashMap::new(),
             config,
             sessions,
-            pool: Pool::new(plan, config.target() == Target::Gpu)?,
+            lane: Lane::new(plan, config.target() == Target::Gpu, &Arc::default())?,
         };
         let harnesses = config.workloads.iter().filter(|workload| workload.reader.is_some());
         let has_several = harnesses.map(|w| &w.bench.name).collect::<HashSet<_>>().len() > 1;
@@ -72,13 +78,9 @@ impl<'a> Suite<'a> {
             if workload.bench.list.is_some() || workload.bench.harness.is_some() {
                 progress(Event::Preparing(&format!("listing the benchmarks of {label}")));
                 // A harness that skips everything must not fail the project's other benchmarks.
-                list(
-                    &mut group,
-                    &mut planned,
-                    config.workloads.len() > 1,
-                    &mut suite.pool.tools[0],
-                );
+                list(&mut group, &mut planned, config.workloads.len() > 1, &mut suite.lane);
             }
+            group.has_workers = planned.may_use_workers();
             if plan.is_stopped() {
                 return Err(Error::Interrupted);
             }
@@ -101,21 +103,39 @@ impl<'a> Suite<'a> {
         self.groups.iter_mut().for_each(|group| group.cases.retain_mut(&mut is_wanted));
     }
 
-    /// Starts the budget's clock. Gives the groups for the schedule, and what carries out its jobs.
-    pub fn start(mut self) -> (Vec<Group>, Runner<'a>) {
+    /// When the budget runs out, if it holds even for cases that have not run.
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.began.checked_add(self.budget.limit.filter(|_| self.budget.is_firm)?)
+    }
+
+    /// Gives the groups for the schedule, and what carries out its jobs.
+    pub fn start(mut self) -> Result<(Vec<Group>, Runner<'a>), Error> {
         self.groups.retain(|group| !group.cases.is_empty());
         let labels: HashSet<_> = self.groups.iter().map(|group| &group.cases[0].id.bench).collect();
         self.workloads.retain(|label, _| labels.contains(label));
         let cases = self.groups.iter().map(|group| group.cases.len()).sum();
-        let runner =
-            Runner::new(self.workloads, self.pool, self.sessions, self.config, self.budget, cases);
-        (self.groups, runner)
+
+        let (plan, is_gpu) = (self.lane.plan, self.lane.is_gpu);
+        let may_overlap =
+            |group: &Group| group.may_overlap && group.quietest.mode == Mode::Together;
+        if self.groups.iter().any(may_overlap) && self.lane.cores.is_some() && !is_gpu {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            self.budget.lanes = plan.jobs.unwrap_or(MOST_LANES).clamp(1, cores);
+        }
+        let others = (1..self.budget.lanes).map(|_| Lane::new(plan, is_gpu, self.lane.workers()));
+        let mut lanes = Result::<Vec<_>, _>::from_iter(others)?;
+        lanes.push(self.lane);
+        for (at, lane) in lanes.iter_mut().enumerate() {
+            lane.place = (at, self.budget.lanes);
+        }
+        let (work, time) = ((self.workloads, cases), (self.budget, self.began));
+        Ok((self.groups, Runner::new(work, lanes, self.sessions, self.config, time)))
     }
 
     /// Applies the filter to the harnesses that it does not name. They run whole, with their rows
     /// filtered afterwards, only if it names nothing at all.
     fn filter_cases(&mut self, unnamed: &[(usize, &Arc<str>)], progress: &mut Progress<'_>) {
-        let filter = &self.pool.plan.filter;
+        let filter = &self.lane.plan.filter;
         let is_wanted =
             |case: &Case| case.id.name.as_ref().is_some_and(|name| filter.finds(&[name]));
         let cases = || self.groups.iter().flat_map(|group| &group.cases);
@@ -137,7 +157,7 @@ impl<'a> Suite<'a> {
         places: &BySide<Places<'a>>,
         form: Form,
     ) -> (Group, PlannedWorkload<'a>) {
-        let (config, plan, bench) = (self.config, self.pool.plan, &workload.bench);
+        let (config, plan, bench) = (self.config, self.lane.plan, &workload.bench);
         let mut built = BySide::from_fn(|side| {
             let &(build, workload) = places[side].get(&*workload.label)?;
             Some(BuiltWorkload::new(
@@ -162,7 +182,7 @@ impl<'a> Suite<'a> {
         };
         let open = |built: BuiltWorkload<'a>| {
             let session = self.sessions.open(built.clone(), plan);
-            PlannedSide { built, session, fault: None, runs: 0 }
+            PlannedSide { built, session, fault: None, runs: 0.into() }
         };
         // Each run has a new server, which is what needs warming up.
         let server_warmup =
@@ -175,8 +195,18 @@ impl<'a> Suite<'a> {
             variant: None,
             server_warmup,
             layouts_wanted: plan.layouts.or(config.layouts_of(workload)),
-            learnt: Learnt::default(),
+            layouts: Default::default(),
+            startup: Default::default(),
+            seed: fastrand::u64(..),
+            learnt: Default::default(),
         };
+        // Other commands may share files, so they run side by side only if that is asked for.
+        group.may_overlap =
+            form == Form::Live && (planned.is_bare_harness() || plan.jobs > Some(1));
+        group.may_slice = bench.harness.is_none() || planned.is_all(|it| it.has_sliced_clock);
+        if bench.harness.is_some() {
+            group.least_pair = 2 * Size::PAIR.span * planned.twins();
+        }
         (group, planned)
     }
 }

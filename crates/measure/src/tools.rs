@@ -9,6 +9,7 @@ use iron_envelope::Metric;
 use tempfile::TempDir;
 
 use crate::gpu_meters::GpuMeters;
+use crate::run::Workers;
 use iron_process::Error;
 use iron_process::activity::TreeClock;
 use iron_process::temporary_folder;
@@ -28,6 +29,8 @@ pub struct Tools {
     pub(crate) server_usage: Option<Usage>,
     /// Present where the GPU does the work.
     pub(crate) gpus: Option<GpuMeters>,
+    /// The idle workers, which all the tools of a suite share.
+    pub(crate) workers: Arc<Workers>,
     pub(crate) scratch: TempDir,
     /// valgrind's count for each workload, tree and command.
     pub(crate) instructions: HashMap<(Arc<str>, PathBuf, String), Metric>,
@@ -44,6 +47,7 @@ impl Tools {
             server_clock: None,
             server_usage: None,
             gpus: is_gpu.then(GpuMeters::default),
+            workers: Arc::default(),
             scratch: temporary_folder()?,
             instructions: HashMap::new(),
         })

@@ -42,7 +42,7 @@ fn try_one(built: &BuiltWorkload<'_>, plan: &Plan, tools: &mut Tools) -> Result<
             seed: 1,
             earlier_runs: 0,
             server_warmup: 0,
-            may_use_worker: false,
+            worker: None,
             core: None,
             meeting: None,
             rendezvous: None,

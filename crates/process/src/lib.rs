@@ -14,6 +14,7 @@ mod place;
 mod portable;
 pub mod procfs;
 mod scratch;
+mod slices;
 mod stream;
 #[cfg(unix)]
 mod unix;
@@ -30,6 +31,7 @@ pub use place::Place;
 #[cfg(not(unix))]
 pub use portable::Launcher;
 pub use scratch::temporary_folder;
+pub use slices::{STOPPED_VARIABLE, Seat, Slicer};
 pub use stream::Stream;
 #[cfg(unix)]
 pub use unix::Launcher;

@@ -27,6 +27,22 @@ impl Worker {
         match self.0 {}
     }
 
+    pub fn pause(&mut self) {
+        match self.0 {}
+    }
+
+    pub fn resume(&mut self) {
+        match self.0 {}
+    }
+
+    pub fn resident(&self) -> u64 {
+        match self.0 {}
+    }
+
+    pub fn dismiss(&mut self) {
+        match self.0 {}
+    }
+
     pub fn run(
         &mut self,
         _: &Launch<'_>,

@@ -118,7 +118,16 @@ impl Procfs<'_> {
 
     /// A line of `meminfo`, such as `MemTotal`, in bytes.
     pub fn memory(self, key: &str) -> Option<u64> {
-        let table = self.text("meminfo")?;
+        self.bytes("meminfo", key)
+    }
+
+    /// The bytes of a process that are in memory.
+    pub fn resident(self, process: u32) -> Option<u64> {
+        self.bytes(&format!("{process}/status"), "VmRSS")
+    }
+
+    fn bytes(self, file: &str, key: &str) -> Option<u64> {
+        let table = self.text(file)?;
         value(&table, key)?.strip_suffix(" kB")?.parse::<u64>().ok()?.checked_mul(1024)
     }
 

@@ -2,9 +2,9 @@
 //!
 //! The variable `IRON_WORKER` names a folder with two named pipes. The program writes one byte to
 //! `replies` when it is ready. For each byte that it then reads from `requests`, it takes the
-//! arguments in the file `arguments`, which NULs end, runs with its output sent to `stdout` and
-//! `stderr`, and replies with the exit code that it would have had. A request's byte is the number
-//! of cores that it may use, at most 255. A zero asks it to end.
+//! arguments in the file `arguments` and the `NAME=value` entries in `variables`, which NULs end. It
+//! runs with its output sent to `stdout` and `stderr`, and replies with the exit code that it would
+//! have had. A request's byte is the number of cores that it may use, at most 255. A zero asks it to end.
 
 use std::borrow::Cow;
 use std::fs::{self, File};
@@ -18,7 +18,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{CWD, Mode, mkfifoat};
 use tempfile::TempDir;
 
-use crate::activity::{self, Cores};
+use crate::activity::{self, Cores, Family};
 use crate::launch::{Ending, Launch, ProcessOutcome, STOP_CHECK, Usage};
 use crate::stream::{MOST_KEPT, Stream};
 use crate::unix::Launcher;
@@ -37,6 +37,8 @@ pub struct Worker {
     replies: File,
     launcher: u32,
     must_end: Arc<AtomicBool>,
+    /// Its processes, while they are stopped.
+    paused: Family,
     /// Waits for the program. There is none once that has ended.
     life: Option<JoinHandle<ProcessOutcome>>,
 }
@@ -61,8 +63,29 @@ impl Worker {
         self.life.as_ref().is_some_and(|life| !life.is_finished())
     }
 
-    /// Has it make the run of a launch that differs from its own only in the arguments, on one core
-    /// or on all of them. Of the run's usage, only the wall time is known.
+    /// Stops its threads, so that none can disturb another program's run.
+    pub fn pause(&mut self) {
+        self.paused = Family::under(self.launcher);
+        self.paused.stop();
+    }
+
+    pub fn resume(&mut self) {
+        std::mem::take(&mut self.paused).resume();
+    }
+
+    /// The bytes that it has in memory.
+    pub fn resident(&self) -> u64 {
+        Family::under(self.launcher).resident()
+    }
+
+    /// Asks it to end, and does not wait for that.
+    pub fn dismiss(&mut self) {
+        self.resume();
+        _ = self.requests.write_all(&[0]);
+    }
+
+    /// Has it make the run of a launch that differs from its own only in the arguments and in iron's
+    /// variables, on one core or on all of them. Of the run's usage, only the wall time is known.
     pub fn run(
         &mut self,
         launch: &Launch<'_>,
@@ -72,8 +95,13 @@ impl Worker {
         Cores::find().inspect(|cores| cores.confine_running(self.launcher, core));
         let cores = if core.is_some() { 1 } else { activity::core_count().min(255) as u8 };
         let arguments = String::from_iter(launch.words[1..].iter().flat_map(|word| [word, "\0"]));
-        let began = Instant::now();
-        let sent = fs::write(self.folder.path().join("arguments"), arguments);
+        let entries = launch
+            .extra_env
+            .iter()
+            .map(|(name, value)| [name.as_bytes(), b"=", value.as_encoded_bytes(), b"\0"].concat());
+        let (began, folder) = (Instant::now(), self.folder.path());
+        let sent = fs::write(folder.join("arguments"), arguments)
+            .and_then(|()| fs::write(folder.join("variables"), Vec::from_iter(entries).concat()));
         if let Err(cause) = sent.and_then(|()| self.requests.write_all(&[cores])) {
             return ProcessOutcome::not_started(launch, &cause);
         }
@@ -108,7 +136,8 @@ impl Worker {
             let launch = Launch { words, folder: &place, env, extra_env, timeout: None, keeps };
             launcher.run(&launch, &|| has_to_end.load(Ordering::Relaxed))
         });
-        Ok(Self { folder, requests, replies, launcher: pid, must_end, life: Some(life) })
+        let (paused, life) = (Family::default(), Some(life));
+        Ok(Self { folder, requests, replies, launcher: pid, must_end, paused, life })
     }
 
     /// Its next byte. If there is none in time, it is ended, and the error is the outcome of its life.
@@ -138,7 +167,7 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         let began = Instant::now();
-        _ = self.requests.write_all(&[0]);
+        self.dismiss();
         while self.is_alive() && began.elapsed() < TIME_TO_END {
             thread::sleep(Duration::from_micros(500));
         }
@@ -172,7 +201,9 @@ mod tests {
         let place = place();
         let mut worker = Worker::start(&launch(&place, SCRIPT, ""), &|| false).unwrap();
         let [first, second, last] = ["true", ":", "exit 7"].map(|command| {
+            worker.resume();
             let outcome = worker.run(&launch(&place, SCRIPT, command), None, &|| false);
+            worker.pause();
             (outcome.stdout.tail(), outcome.failure().unwrap().1)
         });
         assert_eq!(first.0.strip_suffix("true"), second.0.strip_suffix(':'));

@@ -25,15 +25,23 @@ impl Case {
 #[derive(Debug, Clone)]
 pub struct Group {
     pub cases: Vec<Case>,
-    /// How many cases one process may run.
+    /// How many cases one process may run, where it is no worker.
     pub batch: usize,
-    /// Its cases share a start-up in each round, so they all get a pair whenever one does.
-    pub is_in_step: bool,
+    /// Its runs are made by processes that stay alive, each for one run at a time.
+    pub has_workers: bool,
+    /// Its pairs may run beside others, where they need only one core.
+    pub may_overlap: bool,
     pub limits: Limits,
     /// The method of a case that both sides run, unless an obstacle is found.
     pub quietest: Method,
     /// Its sides can be timed by a CPU clock even where they take turns.
     pub has_cpu_clock: bool,
+    /// Its clock can leave out the time for which a side is stopped.
+    pub may_slice: bool,
+    /// The least that one pair can be expected to take, before any has run.
+    pub least_pair: Duration,
+    /// How long its program took to start and end when it was listed.
+    pub startup: Duration,
 }
 
 impl Group {
@@ -42,10 +50,14 @@ impl Group {
         Self {
             cases,
             batch: 1,
-            is_in_step: false,
+            has_workers: false,
+            may_overlap: false,
             limits,
             quietest: Method::default(),
             has_cpu_clock: false,
+            may_slice: false,
+            least_pair: Duration::ZERO,
+            startup: Duration::ZERO,
         }
     }
 }

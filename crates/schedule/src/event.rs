@@ -40,12 +40,18 @@ pub enum Event<'a> {
         /// The relative change that so many pairs could show in the typical row.
         detectable: Option<f64>,
     },
+    /// The budget is too short to give every benchmark the pairs that can clear it.
+    #[non_exhaustive]
+    ShortBudget {
+        /// About the least budget that would.
+        needed: Duration,
+    },
     /// A live comparison has made an interim analysis, to see whether it can stop.
     #[non_exhaustive]
     InterimAnalysis {
-        /// The most pairs that any row has.
+        /// How many pairs the benchmark has.
         pairs: usize,
-        /// The rows that it analysed. Those that are inconclusive go on.
+        /// The benchmark's rows. Those that are inconclusive go on.
         rows: &'a [Row],
     },
 }

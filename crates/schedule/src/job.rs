@@ -20,10 +20,14 @@ pub struct Job {
     pub method: Method,
     /// The size that the cases' probe chose.
     pub size: usize,
-    /// How many pairs the cases have had by this method, which chooses the layout.
+    /// How many pairs the cases have had by this method.
     pub earlier_pairs: usize,
-    /// The cases' places in the schedule.
-    pub(crate) places: Vec<usize>,
+    /// Jobs of one group that have the same number here get the same layout and workers.
+    pub cluster: Cluster,
+    /// No other job runs meanwhile.
+    pub is_alone: bool,
+    /// The cases' places in the schedule, each with how often it had been restarted.
+    pub(crate) places: Vec<(usize, usize)>,
 }
 
 /// What a job is for.
@@ -43,19 +47,27 @@ pub struct JobResult {
     pub values: BySide<Vec<Benchmark>>,
     /// What was learnt of each case, in the job's order. It may be empty where nothing was.
     pub findings: Vec<Finding>,
-    /// How the programs were laid out, and in how many layouts at most.
-    pub layouts: (Layout, usize),
-    /// How long it took, without work that later pairs will not repeat, such as linking.
+    pub layout: Layout,
+    /// There is none where the pair shared neither a layout nor a process with any other.
+    pub cluster: Option<Cluster>,
+    /// How long it took, without work that later pairs will not repeat.
     pub elapsed: Duration,
-    /// The time of its check against a plain run, which is such work.
-    pub checking: Duration,
+    /// How long it took to link its layout and to start its workers.
+    pub preparing: Duration,
+    /// How many of the group's pairs, or clusters of workers, fit in memory at once.
+    pub room: Option<usize>,
+    /// The group's runs have turned out to need a process each.
+    pub has_lost_workers: bool,
 }
 
+/// Pairs that share a layout or a process share its luck, and so are not independent.
+pub type Cluster = usize;
+
 /// What a job showed of one case.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Finding {
-    /// Why the job's method could hide a loss.
-    pub obstacle: Option<Obstacle>,
+    /// Why the job's method could hide a loss. Each applies to the method that the last one leaves.
+    pub obstacles: Vec<Obstacle>,
     /// From a probe, or with an obstacle that resizes, the runner's own number for the amount of
     /// work in a run. Only cases of one size can share a process.
     pub size: usize,

@@ -8,7 +8,10 @@
 mod budget;
 mod case;
 mod case_state;
+mod choice;
 mod event;
+mod forecast;
+mod group_state;
 mod interim;
 mod job;
 mod live;
@@ -16,12 +19,14 @@ mod method;
 mod own_measure;
 mod pair;
 mod plan;
+mod results;
 mod schedule;
 mod side;
 
+pub use budget::Budget;
 pub use case::{Case, Group, Limits};
 pub use event::{Decided, Event, Progress};
-pub use job::{Finding, Job, JobResult, Task};
+pub use job::{Cluster, Finding, Job, JobResult, Task};
 pub use live::Live;
 pub use method::{Obstacle, method};
 pub use own_measure::live;

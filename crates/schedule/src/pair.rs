@@ -1,9 +1,11 @@
 //! The record of a measurement is a list of pairs. Results are folded from it.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
-use iron_envelope::{Benchmark, CaseId, Envelope, Method, Pairing, Values};
+use iron_envelope::{Benchmark, CaseId, Envelope, Layout, Method, Pairing, Values};
 
+use crate::job::Cluster;
 use crate::side::{BySide, Side};
 
 /// One run of one case on each side that has it.
@@ -11,8 +13,8 @@ use crate::side::{BySide, Side};
 pub struct Pair {
     pub case: CaseId,
     pub first: Side,
-    /// Pair `i` of a case ran layout `i` modulo the count of layouts that this gives.
     pub method: Method,
+    pub cluster: Option<Cluster>,
     pub elapsed: Duration,
     /// In a comparison that can be resumed, 1 for the first pairs, and one more for those of each
     /// resumption. Otherwise it is 0.
@@ -37,19 +39,25 @@ fn letter(first: Side) -> char {
 
 /// One side's results from the pairs of one case. Each has `pairing`, with the order of its own runs.
 pub(crate) fn fold(pairs: &[&Pair], side: Side, pairing: &Pairing) -> Vec<Benchmark> {
-    let (mut results, mut orders) = (Vec::new(), Vec::<String>::new());
+    let (mut results, mut all_own) = (Vec::new(), Vec::<Vec<&Pair>>::new());
     for pair in pairs {
         let places = iron_matching::absorb_all(&mut results, pair.values[side].clone());
-        orders.resize(results.len(), String::new());
+        all_own.resize(results.len(), Vec::new());
         for at in places {
-            orders[at].push(letter(pair.first));
+            all_own[at].push(pair);
             if results[at].failure().is_some() {
-                keep_places(&mut results[at], orders[at].len());
+                keep_places(&mut results[at], all_own[at].len());
             }
         }
     }
-    for (result, order) in results.iter_mut().zip(orders) {
-        result.pairing.insert(Box::new(pairing.clone())).order = order;
+    for (result, own) in results.iter_mut().zip(all_own) {
+        let pairing = result.pairing.insert(Box::new(pairing.clone()));
+        pairing.order = own.iter().map(|pair| letter(pair.first)).collect();
+        pairing.clusters =
+            Option::from_iter(own.iter().map(|pair| pair.cluster)).unwrap_or_default();
+        for method in pairing.method.iter_mut().filter(|method| method.layout != Layout::AsBuilt) {
+            method.layouts = HashSet::<_>::from_iter(&pairing.clusters).len().max(1);
+        }
     }
     results
 }
@@ -73,6 +81,7 @@ pub fn unfold(sides: &BySide<Envelope>) -> Vec<Pair> {
         case: CaseId::default(),
         first: if first == letter(Side::Baseline) { Side::Baseline } else { Side::Candidate },
         method: longest.method.unwrap_or_default(),
+        cluster: None,
         elapsed: Duration::from_millis(longest.pair_ms.unwrap_or(0)),
         resumption: longest.sitting.max(1),
         values: BySide::default(),

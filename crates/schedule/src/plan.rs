@@ -5,6 +5,7 @@ use std::time::Duration;
 use iron_envelope::Shard;
 use iron_verdict::Patterns;
 
+use crate::budget::Budget;
 use crate::case::Limits;
 
 const DEFAULT_LIVE_BUDGET: Duration = Duration::from_secs(10 * 60);
@@ -20,9 +21,15 @@ pub struct Plan {
     pub max_runs: Option<usize>,
     /// How many runs are thrown away first; 1 unless it is set.
     pub warmup: Option<usize>,
-    /// The time that measuring may take. After the third run, none starts that would end later than
-    /// this. Unless it is set, a live comparison that may stop early gets 10 minutes.
+    /// The time for all that follows the builds. No run starts that would end later than this, but a
+    /// snapshot always gets three. Unless it is set, a live comparison that may stop early gets
+    /// 10 minutes, or as long as three pairs of each benchmark take.
     pub budget: Option<Duration>,
+    /// Each benchmark gets three pairs even where the budget that is set does not cover them.
+    pub may_overrun: bool,
+    /// How many cores may measure at once. Unless it is set, the benchmarks of a harness use up
+    /// to eight, and other commands use one.
+    pub jobs: Option<usize>,
     /// Only these benchmarks run; all of them if it is empty.
     pub filter: Patterns,
     /// Only this part of the suite runs.
@@ -63,8 +70,13 @@ impl Plan {
     }
 
     /// How long the whole suite may take, given the budget that a project asks for.
-    pub fn whole_budget(&self, usual: Option<Duration>, is_live: bool) -> Option<Duration> {
-        let usual = usual.or(is_live.then_some(DEFAULT_LIVE_BUDGET));
-        self.budget.or(usual.filter(|_| self.runs.is_none()))
+    pub fn whole_budget(&self, usual: Option<Duration>, is_live: bool) -> Budget {
+        let may_stop = self.runs.is_none();
+        let given = self.budget.or(usual.filter(|_| may_stop));
+        Budget {
+            limit: given.or((is_live && may_stop).then_some(DEFAULT_LIVE_BUDGET)),
+            is_firm: given.is_some() && is_live && !self.may_overrun,
+            lanes: 1,
+        }
     }
 }

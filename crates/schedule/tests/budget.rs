@@ -6,8 +6,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use iron_envelope::{Benchmark, Better, CaseId, Clock, Metric, Mode};
 use iron_schedule::{
-    Case, Finding, Goal, Group, Job, JobResult, Limits, Live, Obstacle, Plan, Schedule, Side, Task,
-    method,
+    Budget, Case, Finding, Goal, Group, Job, JobResult, Limits, Live, Obstacle, Plan, Schedule,
+    Side, Task, method,
 };
 use iron_verdict::{Comparison, Decision, Options, Row, Verdict};
 
@@ -41,7 +41,7 @@ impl Machine {
         let number = self.pairs.entry(made.name).or_default();
         *number += 1;
         let obstacle = (*number == made.restarts_at).then_some(Obstacle::Waits);
-        result.findings.push(Finding { obstacle, size: 0 });
+        result.findings.push(Finding { obstacles: Vec::from_iter(obstacle), size: 0 });
         let ratio = if *number < made.restarts_at { 100.0 } else { made.ratio };
         for (side, level) in [(Side::Baseline, 1.0), (Side::Candidate, ratio)] {
             let time = Metric::from_value("time", level * (1.0 + made.noise * self.rng.f64()));
@@ -66,7 +66,12 @@ fn compare_with_seed(cases: &[Made], seconds: u64, seed: u64) -> Comparison {
     let (mut plan, options) = (Plan::default(), Options::default());
     plan.seed = Some(seed);
     let (groups, budget) = (cases.iter().map(group).collect(), Duration::from_secs(seconds));
-    let mut schedule = Schedule::new(groups, Goal::Comparison(&options), &plan, Some(budget));
+    let mut schedule = Schedule::new(
+        groups,
+        Goal::Comparison(&options),
+        &plan,
+        Budget { limit: Some(budget), is_firm: true, lanes: 1 },
+    );
     let mut machine =
         Machine { cases: cases.into(), pairs: HashMap::new(), rng: Rng::with_seed(seed) };
     let mut spent = Duration::ZERO;

@@ -120,10 +120,10 @@ fn a_loss_in_one_run_of_seven_is_not_called_no_change() {
 }
 
 #[test]
-fn the_budget_is_kept_and_foretold_but_leaves_three_pairs() {
+fn the_budget_is_kept_and_foretold() {
     let wild: Noise = |rng, _| normal(rng).exp();
     // From 14 pairs on, so wild a case could be given up before the budget ends it.
-    for (seconds, pairs) in [(26, 12), (1, 3)] {
+    for (seconds, pairs) in [(26, 12), (6, 2)] {
         let mut plan = Plan::default();
         (plan.budget, plan.seed) = (Some(Duration::from_secs(seconds)), Some(1));
         let mut foretold = None;
@@ -158,4 +158,13 @@ fn a_count_needs_one_pair() {
     let gate =
         live(&mut count, &plan, &Options::default(), &mut |_| {}).compare(&Options::default()).gate;
     assert_eq!((gate, runs), (Gate::Fail, 2));
+}
+
+#[test]
+fn a_warm_up_that_takes_the_whole_budget_is_the_one_pair() {
+    let mut plan = Plan::default();
+    plan.budget = Some(Duration::from_secs(1));
+    let mut machine = Machine::new(1, STEADY, |_| 1.0, 1);
+    let (gate, rows) = machine.compare(plan);
+    assert_eq!((gate, rows[0].run_counts, machine.runs), (Gate::Undecided, [1, 1], 2));
 }

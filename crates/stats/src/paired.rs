@@ -1,14 +1,12 @@
 //! The typical difference within pairs, and how its error would shrink with more of them.
 
-use crate::descriptive::{median, variance};
+use std::collections::BTreeMap;
+
+use crate::descriptive::median;
 use crate::estimate::Estimate;
 
 /// With fewer values than this, a trimmed mean keeps too few to estimate its own error.
 pub const FEWEST_TO_TRIM: usize = 6;
-
-/// By chance alone, the clusters' means often scatter up to this many times more, in variance,
-/// than their pairs predict. Only the excess is taken to be the clusters' own effect.
-const CHANCE_VARIANCE_RATIO: f64 = 2.0;
 
 /// A trimmed mean of paired differences. Pairs that share a cluster are not independent, so each
 /// cluster counts once.
@@ -19,19 +17,17 @@ pub struct PairedEstimate {
     pub whole: f64,
     /// The differences of each cluster. It is empty unless some pairs share one.
     pub clusters: Vec<Vec<f64>>,
-    /// How many clusters the pairs cycle through, where that is more than one.
-    cycle: Option<usize>,
-    /// The share of the squared error that more pairs would reduce. The clusters cause the rest.
-    noise_share: f64,
 }
 
 impl PairedEstimate {
-    /// Pair `i` belongs to cluster `i` modulo `cycle`. With a cycle under two there are no clusters.
-    pub fn new(differences: &[f64], cycle: usize, whole: f64) -> Self {
-        let (pairs, cycle) = (differences.len(), Some(cycle).filter(|&count| count > 1));
-        let shared = cycle.filter(|&count| pairs > count).unwrap_or(0);
-        let cluster = |first| differences.iter().copied().skip(first).step_by(shared).collect();
-        let clusters: Vec<Vec<f64>> = (0..shared).map(cluster).collect();
+    /// `cluster_of_each` names the cluster of each pair. Where it is empty, they are independent.
+    pub fn new(differences: &[f64], cluster_of_each: &[usize], whole: f64) -> Self {
+        let (pairs, mut named) = (differences.len(), BTreeMap::<usize, Vec<f64>>::new());
+        for (&cluster, &difference) in cluster_of_each.iter().zip(differences) {
+            named.entry(cluster).or_default().push(difference);
+        }
+        let is_shared = named.len() < pairs && cluster_of_each.len() == pairs;
+        let clusters = Vec::from_iter(named.into_values().filter(|_| is_shared));
         let medians = Vec::from_iter(clusters.iter().filter_map(|cluster| median(cluster)));
         let units = if clusters.is_empty() { differences } else { &medians };
         let estimate = if units.len() < FEWEST_TO_TRIM {
@@ -39,26 +35,24 @@ impl PairedEstimate {
         } else {
             Estimate::trimmed_mean(units, cut(units.len(), pairs))
         };
-        let noise_share = if clusters.is_empty() { 1.0 } else { noise_share(&clusters, &medians) };
-        Self { estimate, pairs, whole, clusters, cycle, noise_share }
+        Self { estimate, pairs, whole, clusters }
     }
 
     /// The estimate of pairs that are yet to be measured, if one of them has this variance.
     pub fn of_one_pair(centre: f64, variance: f64) -> Self {
         let estimate = Estimate { centre, error: variance.sqrt(), degrees_of_freedom: 1 };
-        Self { estimate, pairs: 1, whole: 1.0, clusters: Vec::new(), cycle: None, noise_share: 1.0 }
+        Self { estimate, pairs: 1, whole: 1.0, clusters: Vec::new() }
     }
 
     /// The estimate after `pairs` pairs in all, if the centre holds and the noise has
-    /// `noise_factor` times the variance that it has shown.
+    /// `noise_factor` times the variance that it has shown. More pairs bring more clusters too.
     pub fn projected(&self, pairs: usize, noise_factor: f64) -> Estimate {
-        let noise = self.noise_share * noise_factor * self.pairs as f64 / pairs as f64;
-        let degrees_of_freedom = match self.cycle.filter(|&count| pairs > count) {
-            Some(count) if count < FEWEST_TO_TRIM => count,
-            Some(count) => count - 2 * cut(count, pairs) - 1,
-            None => (pairs / 3).max(2),
+        let units = match self.clusters.len() {
+            0 => pairs,
+            clusters => pairs.saturating_mul(clusters) / self.pairs,
         };
-        let error = self.estimate.error * (1.0 - self.noise_share + noise).sqrt();
+        let error = self.estimate.error * (noise_factor * self.pairs as f64 / pairs as f64).sqrt();
+        let degrees_of_freedom = (units / 3).max(2);
         Estimate { error, degrees_of_freedom, ..self.estimate }
     }
 }
@@ -67,13 +61,4 @@ impl PairedEstimate {
 /// their middle third is kept. The median of a cluster is steadier, and loses only a fifth.
 fn cut(units: usize, pairs: usize) -> usize {
     if pairs < 2 * units { (units - 1) / 3 } else { units / 5 }
-}
-
-/// A one-way analysis of variance: how much of the clusters' scatter the noise in them explains.
-fn noise_share(clusters: &[Vec<f64>], medians: &[f64]) -> f64 {
-    let pairs: usize = clusters.iter().map(Vec::len).sum();
-    let squares: f64 = clusters.iter().map(|one| variance(one) * (one.len() - 1) as f64).sum();
-    let within = squares / (pairs - clusters.len()) as f64;
-    let between = variance(medians) * pairs as f64 / clusters.len() as f64;
-    if between > 0.0 { (CHANCE_VARIANCE_RATIO * within / between).min(1.0) } else { 1.0 }
 }

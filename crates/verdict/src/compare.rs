@@ -85,6 +85,7 @@ fn compare_at(envelopes: [&Envelope; 2], options: &Options, is_interim: bool) ->
         metrics: rows,
         cases: BTreeMap::new(),
         profiles: Vec::new(),
+        time: None,
     };
     // Labels are unique, so these warnings cannot repeat.
     comparison.warnings.extend(benchmarks.iter().flat_map(Matched::changed_texts));

@@ -53,8 +53,22 @@ pub struct Comparison {
     /// The functions behind the regressions, where those were profiled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub profiles: Vec<BenchmarkProfile>,
+    /// Where the time went, if iron measured both sides.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<TimeSpent>,
     /// What a reader should know about the whole comparison.
     pub warnings: Vec<Caveat>,
+}
+
+/// The time of a live comparison, from the end of its builds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TimeSpent {
+    /// How long it took.
+    pub seconds: f64,
+    /// The fraction of that in which pairs were being timed. The rest is listing, sizing, linking,
+    /// starting programs and their set-up.
+    pub measuring: f64,
 }
 
 fn undecided() -> Decision {
@@ -168,6 +182,11 @@ impl Comparison {
             {
                 let message = format!("the shards ran on different chips: {one} and {other}");
                 whole.warn(CaveatKind::Context, message);
+            }
+            if let Some((all, own)) = whole.time.as_mut().zip(part.time) {
+                let measured = all.seconds * all.measuring + own.seconds * own.measuring;
+                all.seconds += own.seconds;
+                all.measuring = measured / all.seconds.max(f64::MIN_POSITIVE);
             }
             whole.base_failed |= part.base_failed;
             whole.metrics.append(&mut part.metrics);

@@ -41,7 +41,7 @@ mod ruling;
 mod sides;
 
 pub use compare::{compare, compare_so_far};
-pub use comparison::{Comparison, Source};
+pub use comparison::{Comparison, Source, TimeSpent};
 pub use context::{ContextMatch, Sides};
 pub use decision::{Decision, Gate};
 pub use options::{DEFAULT_TOLERANCE, Options};

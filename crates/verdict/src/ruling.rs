@@ -60,6 +60,9 @@ impl Ruling {
                 ruling.say(CaveatKind::Failure, "the baseline has no valid figure for it");
                 unless_failed(Verdict::New)
             }
+            [Some(old), Some(new)] if is_unmeasured(old) && is_unmeasured(new) => {
+                Some(Verdict::Inconclusive)
+            }
             [Some(old), Some(new)] if has_other_workload(old, new, options) => {
                 let message = "not compared, because its command, environment or params have \
                                changed since the baseline was measured";
@@ -118,6 +121,12 @@ impl Ruling {
         }
         is_wrong
     }
+}
+
+/// Whether it is of a live comparison that had no time for it.
+fn is_unmeasured(result: &Benchmark) -> bool {
+    let has_no_pair = result.pairing.as_ref().is_some_and(|pairing| pairing.order.is_empty());
+    has_no_pair && !result.spared && result.metrics.is_empty()
 }
 
 /// A result is spared only against the other side of its own comparison.

@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// How many harmless commits to the suite are gated, and as many with a loss
     #[arg(long, default_value_t = 2)]
     commits: usize,
+    /// Also time one plain `cargo bench` of the suite, which takes about nine minutes
+    #[arg(long)]
+    plain: bool,
 }
 
 /// The program that is measured
@@ -58,7 +61,7 @@ impl Args {
     pub(crate) fn run(self) -> Result {
         let iron = build("release")?;
         if self.commits > 0 {
-            suite::print_table(&iron, self.commits)?;
+            suite::print_table(&iron, self.commits, self.plain)?;
         }
         if self.trials > 0 {
             println!();

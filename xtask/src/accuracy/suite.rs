@@ -37,7 +37,7 @@ struct Score {
 }
 
 /// Gates `trials` harmless commits, and as many that give six benchmarks 5% more work.
-pub(super) fn print_table(iron: &Path, trials: usize) -> Result {
+pub(super) fn print_table(iron: &Path, trials: usize, times_plain_run: bool) -> Result {
     // The folder is kept, so that criterion is compiled only once.
     let repository = Repository::new(iron, &root().join("target/accuracy"))?;
     println!(
@@ -61,6 +61,9 @@ pub(super) fn print_table(iron: &Path, trials: usize) -> Result {
             rows(&score.slowed, |row| row["verdict"] == "regression"),
             median(&score.seconds).unwrap_or_default(),
         );
+    }
+    if times_plain_run {
+        println!("\nOne plain `cargo bench` of the suite took {:.0?}.", repository.plain_run()?);
     }
     Ok(())
 }
@@ -112,10 +115,21 @@ impl<'a> Repository<'a> {
     fn gate(&self) -> Result<(Value, Duration)> {
         self.iron().args(["bench", "--against=main", "--runs=1", "--filter=sum/8"]).output()?;
         let began = Instant::now();
-        let done =
-            self.iron().args(["bench", "--strict", "--budget=3m", "--report=json"]).output()?;
+        let done = self
+            .iron()
+            .args(["bench", "--strict", "--no-skip", "--budget=3m", "--report=json"])
+            .output()?;
         let report = serde_json::from_slice(&done.stdout);
         Ok((report.map_err(|_| String::from_utf8_lossy(&done.stderr))?, began.elapsed()))
+    }
+
+    /// How long the suite takes with criterion's own settings, once it has been compiled.
+    fn plain_run(&self) -> Result<Duration> {
+        let cargo =
+            |args: &[&str]| output(Command::new("cargo").args(args).current_dir(&self.folder));
+        cargo(&["bench", "--no-run"])?;
+        let began = Instant::now();
+        cargo(&["bench"]).map(|_| began.elapsed())
     }
 
     fn iron(&self) -> Command {

@@ -8,23 +8,14 @@ use iron_verdict::{Options, compare, compare_so_far};
 use crate::{named, normal, times};
 
 /// One side of live pairs, in a suite of 20 rows.
-fn side(runs: &[f64], layouts: usize) -> Envelope {
-    let (mut pairing, mut method) = (Pairing::default(), Method::default());
-    method.layouts = layouts;
+fn side(runs: &[f64]) -> Envelope {
+    let (mut pairing, method) = (Pairing::default(), Method::default());
     pairing.order = "AB".chars().cycle().take(runs.len()).collect();
     pairing.looks = iron_stats::sequential::analyses(100);
     (pairing.rows, pairing.method) = (20, Some(method));
     let mut result = named("b", times(runs));
     result.pairing = Some(pairing.into());
     Envelope::new(vec![result])
-}
-
-#[test]
-fn more_pairs_cannot_outweigh_the_layouts() {
-    let luck = [0.94, 1.06, 0.97, 1.03, 1.0, 1.08, 0.95, 1.04];
-    let new = Vec::from_iter((0..32).map(|i| luck[i % 8] + 1e-4 * i as f64));
-    let rows = compare(&side(&[1.0; 32], 8), &side(&new, 8), &Options::default()).metrics;
-    assert!(chance_to_decide(&rows[0], 1000, 20) < 0.01);
 }
 
 #[test]
@@ -36,10 +27,10 @@ fn the_chance_to_decide_foretells_how_often_rows_are_decided() {
         let (noise, ratio) = (0.01 * 30_f64.powf(rng.f64()), 1.0 + 0.05 * f64::from(rng.bool()));
         let [old, new] =
             [1.0, ratio].map(|level| [(); 60].map(|()| level * (noise * normal(&mut rng)).exp()));
-        let early = compare_so_far(&side(&old[..14], 0), &side(&new[..14], 0), &options).metrics;
+        let early = compare_so_far(&side(&old[..14]), &side(&new[..14]), &options).metrics;
         if early[0].is_open() {
             let chance = chance_to_decide(&early[0], 60, 20);
-            let last = compare(&side(&old, 0), &side(&new, 0), &options).metrics;
+            let last = compare(&side(&old), &side(&new), &options).metrics;
             let tally = &mut tallies[usize::from(chance > 0.1) + usize::from(chance > 0.8)];
             tally[0] += 1;
             tally[1] += u32::from(!last[0].is_open());

@@ -155,7 +155,7 @@ impl<'a, 'p> Commits<'a, 'p> {
         self.spent += began.elapsed();
         // A checkout that was deleted has no benchmarks to list, which is not its commit's fault.
         [old, new].into_iter().try_for_each(BuiltTree::verify)?;
-        let live = Live::from(sides?);
+        let live = Live::from(sides?.0);
         old.check_after(&live.baseline, None, project)?;
         new.check_after(&live.candidate, None, project)?;
         Ok(Try { comparison: live.compare(options), live })
@@ -198,6 +198,7 @@ impl<'a, 'p> Commits<'a, 'p> {
             Purpose::Show | Purpose::Confirm => 2,
         };
         plan.budget = plan.budget.map(|all| all.saturating_sub(self.spent) / shares);
+        plan.may_overrun = true;
         plan
     }
 

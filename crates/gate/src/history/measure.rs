@@ -119,6 +119,7 @@ fn share_out(settings: &Settings, comparisons: usize) -> Settings {
     let mut settings = settings.clone();
     let plan = &mut settings.plan;
     plan.budget = Some(plan.budget.unwrap_or(DEFAULT_BUDGET).div_f64(comparisons as f64));
+    plan.may_overrun = true;
     plan.runs = plan.runs.or(plan.max_runs).or(Some(DEFAULT_PAIRS));
     // Every point of a history is a measurement.
     plan.no_skip = true;

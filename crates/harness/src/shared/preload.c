@@ -6,10 +6,13 @@
 // That file also says whether the program waited for time to pass, which a CPU clock does not.
 // IRON_TIMED_READS=N says that only the last N reads belong to the benchmark, so that span starts there.
 // IRON_HEAP_SHIFT=N allocates N bytes first, so that the places of data vary as those of code do.
+// IRON_STOPPED names a file with the time for which the program has been stopped, which is left out.
 
-#define _GNU_SOURCE
+#include "preload.h"
+
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
@@ -20,6 +23,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -36,8 +40,11 @@ static clockid_t source = CLOCK_MONOTONIC;
 static int64_t speed = 1, monotonic_at_start, source_at_start;
 static _Atomic int64_t first_read, last_read, reads, recent_reads[KEPT_READS];
 static atomic_bool waits_for_time;
-static int64_t timed_reads;
+static int64_t timed_reads, reads_before_window;
 static const char *windows_file;
+static int has_reported;
+static const int64_t never_stopped;
+static const volatile int64_t *stopped = &never_stopped;
 static pid_t owner;
 static void *volatile heap_shift;
 
@@ -51,10 +58,43 @@ static struct timespec from_nanos(int64_t nanos) {
     return (struct timespec){nanos / NANOS_PER_SECOND, nanos % NANOS_PER_SECOND};
 }
 
-// What the program is told, when the true monotonic clock reads `now`.
-static int64_t answer(int64_t now) {
-    int64_t passed = (source == CLOCK_MONOTONIC ? now : read_nanos(source)) - source_at_start;
+// What the program is told. The true monotonic clock then reads `now`.
+static int64_t answer(int64_t *now) {
+    int64_t left_out;
+    do {
+        left_out = *stopped;
+        *now = read_nanos(CLOCK_MONOTONIC);
+    } while (left_out != *stopped);
+    int64_t passed = (source == CLOCK_MONOTONIC ? *now - left_out : read_nanos(source)) - source_at_start;
     return monotonic_at_start + passed * speed;
+}
+
+// Programs that the benchmark starts keep the true clock, so they do not get the variable.
+static const char *take_variable(const char *name) {
+    const char *value = getenv(name);
+    unsetenv(name);
+    return value;
+}
+
+void configure_clock(void) {
+    const char *clock = take_variable("IRON_CLOCK"), *times = take_variable("IRON_CLOCK_SPEED");
+    if (clock && !strcmp(clock, "cpu")) source = CLOCK_PROCESS_CPUTIME_ID;
+    if (times) speed = atoll(times);
+    const char *shift = getenv("IRON_HEAP_SHIFT"), *timed = getenv("IRON_TIMED_READS");
+    if (shift) heap_shift = malloc((size_t)atoll(shift));
+    if (timed) timed_reads = atoll(timed);
+    const char *stopped_file = take_variable("IRON_STOPPED");
+    if (stopped_file) {
+        int file = open(stopped_file, O_RDONLY | O_CLOEXEC);
+        stopped = mmap(NULL, sizeof *stopped, PROT_READ, MAP_SHARED, file, 0);
+        if (stopped == MAP_FAILED) abort();
+        close(file);
+    }
+    windows_file = take_variable("IRON_WINDOWS");
+    owner = getpid();
+    monotonic_at_start = read_nanos(CLOCK_MONOTONIC);
+    source_at_start = source == CLOCK_MONOTONIC ? monotonic_at_start : read_nanos(source);
+    open_window(0);
 }
 
 // Another library's constructor may read the clock before this one has run.
@@ -63,34 +103,23 @@ __attribute__((constructor)) static void start(void) {
     *(void **)&real_syscall = dlsym(RTLD_NEXT, "syscall");
     *(void **)&real_cond_clockwait = dlsym(RTLD_NEXT, "pthread_cond_clockwait");
     *(void **)&real_clock_gettime = dlsym(RTLD_NEXT, "clock_gettime");
-    const char *clock = getenv("IRON_CLOCK"), *times = getenv("IRON_CLOCK_SPEED");
-    if (clock && !strcmp(clock, "cpu")) source = CLOCK_PROCESS_CPUTIME_ID;
-    if (times) speed = atoll(times);
-    const char *shift = getenv("IRON_HEAP_SHIFT");
-    if (shift) heap_shift = malloc((size_t)atoll(shift));
-    const char *timed = getenv("IRON_TIMED_READS");
-    if (timed) timed_reads = atoll(timed);
-    windows_file = getenv("IRON_WINDOWS");
-    owner = getpid();
-    monotonic_at_start = read_nanos(CLOCK_MONOTONIC);
-    source_at_start = read_nanos(source);
-    // Programs that the benchmark starts keep the true clock.
-    unsetenv("IRON_CLOCK");
-    unsetenv("IRON_CLOCK_SPEED");
-    unsetenv("IRON_WINDOWS");
+    // A worker's own clock stays true. Each of its runs is configured by itself.
+    if (getenv("IRON_WORKER")) return;
+    configure_clock();
+    configure_steps();
 }
 
 int clock_gettime(clockid_t clock, struct timespec *time) {
     start();
     if (clock != CLOCK_MONOTONIC) return real_clock_gettime(clock, time);
-    int64_t now = read_nanos(CLOCK_MONOTONIC);
+    int64_t now;
+    *time = from_nanos(answer(&now));
     // A count that loses a step between threads is close enough, and much cheaper than an exact one.
     int64_t count = atomic_load_explicit(&reads, memory_order_relaxed);
     if (count == 0) first_read = now;
     atomic_store_explicit(&reads, count + 1, memory_order_relaxed);
     atomic_store_explicit(&last_read, now, memory_order_relaxed);
     if (timed_reads) atomic_store_explicit(&recent_reads[count % KEPT_READS], now, memory_order_relaxed);
-    *time = from_nanos(answer(now));
     return 0;
 }
 
@@ -99,8 +128,7 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
 static struct timespec true_deadline(struct timespec deadline) {
     // A deadline that is too far off to count in nanoseconds never comes by either clock.
     if (deadline.tv_sec >= INT32_MAX) return deadline;
-    int64_t now = read_nanos(CLOCK_MONOTONIC);
-    int64_t left = deadline.tv_sec * NANOS_PER_SECOND + deadline.tv_nsec - answer(now);
+    int64_t now, left = deadline.tv_sec * NANOS_PER_SECOND + deadline.tv_nsec - answer(&now);
     return from_nanos(now + (left > 0 ? left : 0));
 }
 
@@ -154,12 +182,27 @@ long syscall(long number, ...) {
     return waited(result, number == SYS_futex && result < 0 && errno == ETIMEDOUT);
 }
 
-__attribute__((destructor)) static void report(void) {
-    FILE *file = windows_file && getpid() == owner ? fopen(windows_file, "w") : NULL;
+void open_window(int64_t earlier_reads) {
+    reads_before_window = earlier_reads;
+    first_read = last_read = reads = 0;
+    waits_for_time = 0;
+}
+
+int64_t reads_in_window(void) { return reads; }
+
+void close_window(const char *more) {
+    FILE *file = windows_file && getpid() == owner ? fopen(windows_file, "a") : NULL;
     if (!file) return;
     if (timed_reads && timed_reads < reads && timed_reads <= KEPT_READS)
         first_read = recent_reads[(reads - timed_reads) % KEPT_READS];
-    fprintf(file, "{\"pid\": %d, \"start\": %lld, \"end\": %lld, \"clock_reads\": %lld, \"waits_for_time\": %s}\n",
-            owner, (long long)first_read, (long long)last_read, (long long)reads, waits_for_time ? "true" : "false");
+    if (reads)
+        fprintf(file, "{\"pid\": %d, \"start\": %lld, \"end\": %lld, \"clock_reads\": %lld, \"waits_for_time\": %s%s}\n",
+                owner, (long long)first_read, (long long)last_read, (long long)(reads + reads_before_window),
+                waits_for_time ? "true" : "false", more);
     fclose(file);
+    has_reported = 1;
+}
+
+__attribute__((destructor)) static void report(void) {
+    if (!has_reported) close_window("");
 }

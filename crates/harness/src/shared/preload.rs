@@ -1,4 +1,4 @@
-//! Gives a compiled harness a CPU clock, through a library that is loaded before the C library.
+//! Gives a compiled harness its clock, through a library that is loaded before the C library.
 
 use std::ffi::OsString;
 use std::fs;
@@ -13,6 +13,13 @@ use iron_process::Error;
 /// Linux moves the heap by whole pages anyway, so only the place within one needs varying.
 const PAGE: u32 = 4096;
 
+const SOURCES: [(&str, &str); 4] = [
+    ("preload.h", include_str!("preload.h")),
+    ("preload.c", include_str!("preload.c")),
+    ("preload_steps.c", include_str!("preload_steps.c")),
+    ("preload_worker.c", include_str!("preload_worker.c")),
+];
+
 /// `probe` is an argument with which the program ends at once. With no C compiler, and in a
 /// snapshot, the program keeps the wall clock.
 pub(crate) fn give_cpu_clock(
@@ -25,10 +32,15 @@ pub(crate) fn give_cpu_clock(
     if !job.is_live || !cfg!(target_os = "linux") || job.has_own_command {
         return Ok(());
     }
-    let (source, library) = (job.kit.join("clock.c"), job.kit.join("clock.so"));
+    let library = job.kit.join("clock.so");
     if !library.exists() {
-        write_support(&source, include_str!("preload.c"))?;
-        let (source, library) = (text(&source), text(&library));
+        for (name, contents) in SOURCES {
+            write_support(&job.kit.join(name), contents)?;
+        }
+        // Each start of the compiler takes longer than any of the files does.
+        let all = job.kit.join("all.c");
+        write_support(&all, &SOURCES.map(|(name, _)| format!("#include \"{name}\"\n")).concat())?;
+        let (source, library) = (text(&all), text(&library));
         job.untimed.run(["cc", "-O2", "-shared", "-fPIC", "-o", &library, &source, "-ldl"], &[]);
     }
     let mut preload = library.into_os_string();
@@ -44,7 +56,7 @@ pub(crate) fn give_cpu_clock(
     let words = program.words.iter().map(String::as_str).chain([probe]);
     let outcome = job.untimed.run(words, &[&env[..], probe_env, &asks_for_proof].concat());
     if outcome.failure().is_none() && proof.exists() {
-        (program.env, program.has_cpu_clock) = (env, true);
+        (program.env, program.has_cpu_clock, program.has_sliced_clock) = (env, true, true);
     }
     Ok(())
 }

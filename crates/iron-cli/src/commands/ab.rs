@@ -46,6 +46,9 @@ pub(crate) struct Args {
     /// Run both at once on one core and time them by CPU time, unless they wait or use several cores
     #[arg(long)]
     together: bool,
+    /// With --together, run this many pairs at once, each on a core of its own
+    #[arg(long, value_name = "N", requires = "together", help_heading = "Measuring")]
+    jobs: Option<std::num::NonZeroUsize>,
     /// Run this before each run, untimed
     #[arg(long, value_name = "CMD")]
     prepare: Option<String>,
@@ -85,6 +88,7 @@ impl Args {
         (commands.judge, commands.gpu) = (self.judge, self.device == "gpu");
         let mut settings = self.measure.settings(self.compare.options(config.as_ref()))?;
         settings.plan.together = Some(self.together);
+        settings.plan.jobs = self.jobs.map(usize::from);
         self.from_output.apply(&mut commands, &settings.options)?;
         let commands = Config::of_commands(commands, &environment::folder()?)?;
         let mut request = Request::new(&commands, &settings);

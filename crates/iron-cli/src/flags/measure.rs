@@ -22,7 +22,7 @@ pub(crate) struct Measure {
     /// At most this many runs a side [default: 100; 400 with `harness`]
     #[arg(long, value_name = "N")]
     max_runs: Option<NonZeroUsize>,
-    /// Stop after this long, once each side has three runs [default in live pairs: 10m]
+    /// The time for all that follows the builds [default in live pairs: 10m]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     budget: Option<Duration>,
     /// Throw away this many runs first [default: 1]
@@ -62,12 +62,15 @@ pub(crate) struct Pairs {
     /// Link a harness in this many layouts a side; 0 measures it as it was built
     #[arg(long, value_name = "N")]
     layouts: Option<usize>,
+    /// Measure this many single-threaded benchmarks at once [default with `harness`: a core each, up to 8]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
 }
 
 impl Pairs {
     pub(crate) fn apply(&self, plan: &mut Plan) {
         plan.together = (self.together || self.no_together).then_some(self.together);
-        plan.layouts = self.layouts;
+        (plan.layouts, plan.jobs) = (self.layouts, self.jobs.map(usize::from));
     }
 }
 

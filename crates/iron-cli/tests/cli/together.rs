@@ -55,10 +55,19 @@ fn a_sleep_on_either_side_brings_back_the_wall_clock() {
 #[test]
 fn parallel_work_that_was_lost_is_not_timed_on_one_core() {
     let parallel = format!("({SPIN}) & ({SPIN}); wait");
-    assert_took_turns(
-        &time(&Sandbox::new(), &parallel, &format!("{SPIN}; {SPIN}")),
-        "several cores",
+    let row = time(&Sandbox::new(), &parallel, &format!("{SPIN}; {SPIN}"));
+    assert_eq!(
+        (&row["method"]["clock"], &row["method"]["mode"]),
+        (&json!("wall"), &json!("slices"))
     );
+    assert!(row["caveats"].to_string().contains("several cores"), "{row}");
+}
+
+#[test]
+fn slices_do_not_hide_a_sleep_in_parallel_work() {
+    let parallel = format!("({SPIN}) & ({SPIN}); wait");
+    let sleeps = format!("{parallel}; sleep 0.5");
+    assert_took_turns(&time(&Sandbox::new(), &parallel, &sleeps), "it waits");
 }
 
 #[test]

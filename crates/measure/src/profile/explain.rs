@@ -52,11 +52,11 @@ pub fn profile(
     let Some(kit) = kit else { return Ok(Explanation::default()) };
     let script = kit.path().join("python").join(format!("{}.py", cprofile::MODULE));
     write_support(&script, cprofile::SCRIPT)?;
-    let (budget, (groups, mut runner)) = (suite.budget, suite.start());
+    let (budget, (groups, mut runner)) = (suite.budget.limit, suite.start()?);
     let cases = Vec::from_iter(
         groups.iter().flat_map(|group| group.cases.iter().map(move |case| (group, case))),
     );
-    let plan = runner.pool.plan;
+    let plan = runner.lanes[0].plan;
     let longest = plan.budget.unwrap_or(USUAL_ALLOWANCE);
     let (began, mut explanation, mut first_error) = (Instant::now(), Explanation::default(), None);
     for (done, &(group, case)) in cases.iter().enumerate().take_while(|_| !plan.is_stopped()) {
@@ -91,7 +91,7 @@ pub fn profile(
     if let Some(error) = first_error.filter(|_| explanation.benchmarks.is_empty()) {
         return Err(error);
     }
-    if !runner.linker.caveats.is_empty() {
+    if runner.work.workloads.values().any(|own| own.layout_caveat().is_some()) {
         explanation.warnings.push(Caveat::new(CaveatKind::Layout, LAYOUT_LUCK));
     }
     explanation.benchmarks.sort_by(|a, b| b.loss().total_cmp(&a.loss()));

@@ -12,10 +12,10 @@ use iron_verdict::{BenchmarkProfile, Stacks};
 
 use super::profiler::{NO_PROFILER, Profile, Profiler};
 use super::{cprofile, names};
-use crate::linker::Linker;
+use crate::lane::Lane;
+use crate::layouts::FEWEST_LAYOUTS;
 use crate::pair_order::PairOrder;
 use crate::planned::PlannedWorkload;
-use crate::pool::Pool;
 use crate::probe::probe;
 use crate::run::command::Run;
 use crate::runner::Runner;
@@ -35,13 +35,13 @@ struct ProfiledCase<'a> {
 
 /// Takes pairs until the functions are decided, or for about as long as `allowance`.
 pub(super) fn profile_case(
-    Runner { workloads, pool, linker, .. }: &mut Runner<'_>,
+    Runner { work, lanes, .. }: &mut Runner<'_>,
     (group, case): (&Group, &Case),
     allowance: Duration,
     python_script: &str,
 ) -> Result<BenchmarkProfile, RunFault> {
-    let (began, plan) = (Instant::now(), pool.plan);
-    let planned = workloads.get_mut(&case.id.bench).expect("every case has a workload");
+    let (lane, planned) = (&mut lanes[0], &work.workloads[&case.id.bench]);
+    let (began, plan) = (Instant::now(), lane.plan);
     if let Some(fault) = planned.sides.iter().flatten().find_map(|side| side.fault.clone()) {
         return Err(fault);
     }
@@ -51,27 +51,25 @@ pub(super) fn profile_case(
     if planned.workload.bench.serve.is_some() {
         return Err(RunFault::new(Failure::Start, "its work is done by a server"));
     }
-    let profiler = choose_profiler(planned, pool)?;
-    // Layout does not change a count of instructions.
-    if profiler != Profiler::Callgrind && !std::mem::replace(&mut planned.learnt.has_begun, true) {
-        linker.start(planned, pool);
-    }
+    let profiler = choose_profiler(planned, lane)?;
     let probing = Instant::now();
-    let (mut size, obstacle) =
-        probe(pool, planned, std::slice::from_ref(&case.id), case.sides, group.quietest)[0];
+    let (mut size, obstacles) = probe(lane, planned, order_of(case, group.quietest)).remove(0);
+    lane.workers().dismiss();
     // A probe usually runs each side once, which shows how long a run takes.
     let profiler = profiler.for_runs_of(probing.elapsed().as_nanos() as f64 / 2.0);
     if let Some(harness) = planned.workload.harness().and_then(|harness| harness.profiling()) {
         size = size.stretched(profiler.span(), harness.repeats_setup);
     }
-    let method =
-        obstacle.map_or(group.quietest, |it| it.method_left(group.quietest, group.has_cpu_clock));
+    // A profiler's clock would count the time for which its side is stopped.
+    let unsliced = Group { may_slice: false, ..group.clone() };
+    let method = obstacles.iter().fold(group.quietest, |left, it| it.method_left(left, &unsliced));
+    let obstacle = obstacles.first().copied();
     let mut profiling = ProfiledCase { case, profiler, size, method, obstacle, python_script };
 
     let most = plan.runs.or(plan.max_runs).unwrap_or(ANALYSES[ANALYSES.len() - 1]);
     let mut pairs = ProfilePairs::default();
     while pairs.count() < most && !plan.is_stopped() {
-        match profile_pair(planned, &profiling, pairs.count(), pool, linker) {
+        match profile_pair(planned, &profiling, pairs.count(), lane) {
             Ok(BySide { baseline, candidate }) => {
                 let resolution = baseline.resolution.max(candidate.resolution);
                 let iteration: f64 = candidate.stacks.values().sum();
@@ -100,9 +98,24 @@ pub(super) fn profile_case(
     Ok(profile)
 }
 
+fn order_of(case: &Case, method: Method) -> PairOrder<'_> {
+    PairOrder {
+        cases: std::slice::from_ref(&case.id),
+        sides: case.sides,
+        first: Side::Baseline,
+        purpose: Purpose::Pair,
+        size: Size::PAIR,
+        method,
+        shares_core: true,
+        cluster: 0,
+        is_alone: true,
+        files: None,
+    }
+}
+
 fn choose_profiler(
     planned: &PlannedWorkload<'_>,
-    pool: &mut Pool<'_>,
+    lane: &mut Lane<'_>,
 ) -> Result<Profiler, RunFault> {
     let built = &planned.sides.candidate.as_ref().expect("both sides have the case").built;
     let workload = built.workload;
@@ -124,10 +137,10 @@ fn choose_profiler(
     if own == Some(OwnProfiler::CProfile) {
         return Ok(Profiler::CProfile);
     }
-    let ([tools, _], timeout) = (&mut pool.tools, Some(workload.timeout));
+    let ([tools, _], timeout) = (&mut lane.tools, Some(workload.timeout));
     let mut untimed = Untimed {
         launcher: &mut tools.launcher,
-        stop: &pool.plan.stop,
+        stop: &lane.plan.stop,
         place: &built.place,
         timeout,
     };
@@ -140,29 +153,26 @@ fn choose_profiler(
 }
 
 fn profile_pair(
-    planned: &mut PlannedWorkload<'_>,
+    planned: &PlannedWorkload<'_>,
     profiling: &ProfiledCase<'_>,
     number: usize,
-    pool: &mut Pool<'_>,
-    linker: &mut Linker,
+    lane: &mut Lane<'_>,
 ) -> Result<BySide<Profile>, RunFault> {
     let (ProfiledCase { case, profiler, size, method, python_script, .. }, plan) =
-        (profiling, pool.plan);
-    let files = linker.files(number, planned, pool);
+        (profiling, lane.plan);
+    // Layout does not change a count of instructions.
+    let is_timed = *profiler != Profiler::Callgrind;
+    let layout = is_timed.then(|| planned.layout_of(number % FEWEST_LAYOUTS, lane)).flatten();
     let order = PairOrder {
-        cases: std::slice::from_ref(&case.id),
-        sides: case.sides,
         first: Side::BOTH[number % 2],
-        purpose: Purpose::Pair,
         size: *size,
-        method: *method,
         // A count of instructions does not drift, so its two runs may have a core each.
-        shares_core: *profiler != Profiler::Callgrind,
-        files: files
-            .as_ref()
-            .map(|all| BySide::from_fn(|side| &*all[side][number % all[side].len()])),
+        shares_core: is_timed,
+        files: layout
+            .map(|(.., all)| BySide::from_fn(|side| &*all[side][number % all[side].len()])),
+        ..order_of(case, *method)
     };
-    let mut profiles = pool.run_sides(planned, order, None, |side, order, tools| {
+    let mut profiles = lane.run_sides(planned, order, None, |side, order, tools| {
         let scratch = tools.scratch.path().to_owned();
         Run::new(&side.built, order, &scratch, plan).profile(*profiler, python_script, tools)
     });
@@ -210,7 +220,7 @@ fn caveats(
     } else if profiling.method.mode != Mode::Together {
         let remedy = "the sides took turns; --together cancels the drift of the machine's speed";
         let is_noisy = profile.caveats.iter().any(|caveat| caveat.kind == CaveatKind::Undecided);
-        let obstacle = profiling.obstacle.map(|obstacle| obstacle.to_string());
+        let obstacle = profiling.obstacle.map(|obstacle| obstacle.explain(profiling.method.mode));
         messages.extend(obstacle.or(is_noisy.then(|| remedy.to_owned())));
     }
     messages.into_iter().map(|message| Caveat::new(CaveatKind::Method, message)).collect()

@@ -1,6 +1,5 @@
 //! One run of one command, with all that comes before and after it.
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,7 +7,6 @@ use iron_envelope::{Clock, Failure};
 
 use super::destination::Destination;
 use super::port::Port;
-use super::workers::Workers;
 use crate::built::BuiltWorkload;
 use crate::rendezvous::Rendezvous;
 use crate::session::RunOrder;
@@ -18,7 +16,7 @@ use iron_harness::{Harness, Order, Program, WINDOWS_VARIABLE};
 use iron_process::Place;
 use iron_process::RunFault;
 use iron_process::{Launch, Launcher};
-use iron_schedule::Plan;
+use iron_schedule::{Cluster, Plan};
 
 /// After an interrupt, `cleanup` still runs, but for no longer than this.
 const LAST_CLEANUP: Duration = Duration::from_secs(10);
@@ -40,8 +38,8 @@ pub(crate) struct Run<'a> {
     /// Present where the other side runs at the same time.
     pub rendezvous: Option<Rendezvous>,
     pub port: Port,
-    /// Present where it may share a process with other runs.
-    pub(super) workers: Option<&'a RefCell<Workers>>,
+    /// The cluster whose worker makes it. Without one it has a process of its own.
+    pub worker: Option<Cluster>,
     /// The core that both sides are kept to.
     pub core: Option<usize>,
 }
@@ -63,8 +61,9 @@ impl<'a> Run<'a> {
         plan: &'a Plan,
     ) -> Self {
         let RunOrder { cases, purpose, size, clock, seed, meeting, file, .. } = order;
+        let is_worker = order.worker.is_some();
         let harness = built.workload.harness().zip(built.program).map(|(harness, program)| {
-            let order = Order { cases, purpose, size, clock, scratch, seed, meeting };
+            let order = Order { cases, purpose, size, clock, scratch, seed, is_worker, meeting };
             HarnessRun { harness, program, file, order }
         });
         Self {
@@ -80,7 +79,7 @@ impl<'a> Run<'a> {
             is_first: order.earlier_runs == 0,
             rendezvous: order.rendezvous,
             port: Port::default(),
-            workers: None,
+            worker: order.worker,
             core: order.core,
         }
     }

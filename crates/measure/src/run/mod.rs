@@ -3,6 +3,7 @@
 mod builtin;
 pub(crate) mod command;
 pub(crate) mod destination;
+mod launch;
 mod names;
 mod output;
 mod port;
@@ -15,3 +16,4 @@ mod valgrind;
 mod workers;
 
 pub use processes::Processes;
+pub(crate) use workers::{MOST_WORKERS, Workers};

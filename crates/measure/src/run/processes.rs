@@ -1,7 +1,5 @@
 //! The session of real processes: a new one for each run, or a worker where the harness has one.
 
-use std::cell::RefCell;
-
 use iron_envelope::{Benchmark, Caveat, CaveatKind};
 use iron_harness::{Lister, Trial, cargo};
 use iron_process::activity::Window;
@@ -12,9 +10,8 @@ use iron_schedule::Plan;
 use super::command::Run;
 use super::names::Names;
 use super::timed::Answer;
-use super::workers::Workers;
 use crate::built::BuiltWorkload;
-use crate::session::{Listing, RunOrder, RunResult, Session, Sessions};
+use crate::session::{Listing, RunOrder, RunResult, Session, Sessions, window_of};
 use crate::tools::Tools;
 
 const RIVAL_SERVER: &str = "`ready` succeeded before `serve` was started, so another server may have \
@@ -27,14 +24,13 @@ pub struct Processes;
 impl Sessions for Processes {
     fn open<'a>(&self, built: BuiltWorkload<'a>, plan: &'a Plan) -> Box<dyn Session + 'a> {
         let names = Names::without(built.build.site.tops().iter().map(|top| top.as_path()));
-        Box::new(ProcessSession { built, plan, workers: RefCell::default(), names })
+        Box::new(ProcessSession { built, plan, names })
     }
 }
 
 struct ProcessSession<'a> {
     built: BuiltWorkload<'a>,
     plan: &'a Plan,
-    workers: RefCell<Workers>,
     names: Names,
 }
 
@@ -51,7 +47,6 @@ impl Session for ProcessSession<'_> {
             let filter = if is_named { &Default::default() } else { &self.plan.filter };
             let mut names = harness.list(&mut lister, filter)?;
             self.names.learn(&mut names);
-            self.workers.get_mut().cases = names.len();
             return Ok(Some(Listing { names, startup: lister.startup.unwrap_or_default() }));
         }
         let Ok(words) = self.built.words(workload.bench.list.as_deref().unwrap_or_default()) else {
@@ -68,21 +63,20 @@ impl Session for ProcessSession<'_> {
         }))
     }
 
-    fn run(&mut self, order: RunOrder<'_>, tools: &mut Tools) -> Result<RunResult, RunFault> {
+    fn run(&self, order: RunOrder<'_>, tools: &mut Tools) -> Result<RunResult, RunFault> {
         let (scratch, size) = (tools.scratch.path().to_owned(), order.size);
         let is_reference_first = order.earlier_runs % 2 == 1;
-        let workers = order.may_use_worker.then_some(&self.workers);
         let listed = order.cases;
         let cases = Vec::from_iter(listed.iter().map(|case| self.names.original(case)));
         let order = RunOrder { cases: &cases, ..order };
-        let run = Run { workers, ..Run::new(&self.built, order, &scratch, self.plan) };
+        let run = Run::new(&self.built, order, &scratch, self.plan);
         let answer = run.with_reference(is_reference_first, tools);
         let rival = std::mem::take(&mut tools.rival_server)
             .then(|| Caveat::new(CaveatKind::RivalProcess, RIVAL_SERVER));
         let add_rival = |results: &mut Vec<Benchmark>| {
             results.iter_mut().for_each(|result| result.caveats.extend(rival.clone()));
         };
-        let Answer { mut results, outcome, span, mut windows } = match answer {
+        let Answer { mut results, outcome, span, preparing, mut windows } = match answer {
             Ok(answer) => answer,
             Err(fault) => {
                 let mut results = self.built.failed(listed, &fault);
@@ -97,21 +91,27 @@ impl Session for ProcessSession<'_> {
             of_rows.chain(of_windows).for_each(|name| self.names.shorten(name));
         }
         let is_sound = results.iter().all(|result| result.failure().is_none());
-        let next_size = run.harness.filter(|_| is_sound).map(|own| {
-            own.harness.size(&Trial {
+        let next_size = |&case: &&str| {
+            let (own, window) =
+                (run.harness.as_ref().filter(|_| is_sound)?, window_of(&windows, case));
+            let mut rows = &results[..];
+            // Of several cases, each is known only by a window and a row of its own name.
+            if listed.len() > 1 {
+                window?.case.as_ref()?;
+                let row = results.iter().find(|row| row.name == case);
+                rows = row.map(std::slice::from_ref).or(results.is_empty().then_some(&[]))?;
+            }
+            Some(own.harness.size(&Trial {
                 program: own.program,
                 size,
-                rows: &results,
+                rows,
                 outcome: &outcome,
-                window: windows.first(),
-            })
-        });
+                window,
+            }))
+        };
+        let next_sizes = listed.iter().map(next_size).collect();
         let (whole, max_rss) = (Some(Window::of_run(span)), outcome.usage.max_rss);
-        Ok(RunResult { results, whole, windows, max_rss, next_size })
-    }
-
-    fn rest(&mut self) {
-        self.workers.get_mut().dismiss();
+        Ok(RunResult { results, whole, windows, max_rss, preparing, next_sizes })
     }
 }
 

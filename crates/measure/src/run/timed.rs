@@ -1,6 +1,5 @@
 //! Times one command, and gathers all the figures that it gave.
 
-use std::cell::RefCell;
 use std::io;
 use std::ops::Range;
 use std::time::Duration;
@@ -10,8 +9,8 @@ use iron_host::{GpuMeter, GpuReading};
 use iron_readers::Leftovers;
 
 use super::builtin::INSTRUCTIONS;
+use super::launch::Launched;
 use super::{builtin, server_usage};
-use crate::rendezvous::Rendezvous;
 use crate::run::command::{HarnessRun, Run, windows_file};
 use crate::tools::Tools;
 use iron_config::Output;
@@ -30,6 +29,8 @@ pub(crate) struct Answer {
     pub outcome: ProcessOutcome,
     /// From its start to its end, by the monotonic clock.
     pub span: Range<Duration>,
+    /// How long it took to start its worker.
+    pub preparing: Duration,
     /// When its harness was timing, if that says.
     pub windows: Vec<Window>,
 }
@@ -75,23 +76,13 @@ impl Run<'_> {
 
         let server_clock = tools.server_clock.filter(|_| self.reports_server());
         let server_began = server_clock.and_then(TreeClock::read);
-        let mut meter = tools.gpus.as_mut().and_then(|gpus| gpus.of(&launch.env));
+        let mut gpus = tools.gpus.take();
+        let mut meter = gpus.as_mut().and_then(|gpus| gpus.of(&launch.env));
         meter.iter_mut().for_each(|meter| meter.begin());
-        let stop = &|| self.plan.is_stopped();
-        let is_pair = self.harness.as_ref().is_some_and(|own| own.order.purpose == Purpose::Pair);
-        let paired = if is_pair { self.cases } else { &[] };
-        let mut workers = self.workers.map(RefCell::borrow_mut);
-        let ready = workers.as_mut().map(|own| own.prepare(&launch, paired, stop).map(|()| own));
-        self.rendezvous.iter().for_each(Rendezvous::meet);
-        let began = activity::now();
-        let outcome = match ready {
-            None => tools.launcher.run(&launch, stop),
-            Some(Ok(workers)) => workers.run(&launch, self.core, &tools.sampled, stop),
-            Some(Err(ended)) => *ended,
-        };
-        let span = began..activity::now();
-        self.rendezvous.iter().for_each(Rendezvous::meet);
+        let launched = self.launch_timed(launch, tools);
         let gpu = meter.map(GpuMeter::end).unwrap_or_default();
+        tools.gpus = gpus;
+        let Launched { outcome, span, preparing } = launched?;
         let server = server_usage::cpu_time(server_began, server_clock.and_then(TreeClock::read));
 
         let is_dry = self.harness.as_ref().is_some_and(|own| own.harness.is_dry(own.order.size));
@@ -106,6 +97,12 @@ impl Run<'_> {
                 average_samples(&mut results, harness.traits().has_growing_samples);
             }
             windows = activity::read_windows(&windows_file(tools.scratch.path()));
+            // One case may be several of the harness's benchmarks, or have another name there.
+            if self.cases.len() < 2 {
+                let whole = windows.into_iter().reduce(Window::join);
+                windows = Vec::from_iter(whole);
+                windows.iter_mut().for_each(|window| window.case = None);
+            }
             for window in &mut windows {
                 let untimed = harness.untimed_clock_reads(&results);
                 window.clock_reads = window.clock_reads.saturating_sub(untimed);
@@ -130,7 +127,7 @@ impl Run<'_> {
                 .iter_mut()
                 .for_each(|r| r.caveats.push(Caveat::new(CaveatKind::Incomplete, message)));
         }
-        Ok(Answer { results, outcome, span, windows })
+        Ok(Answer { results, outcome, span, preparing, windows })
     }
 
     /// The figures of the process itself. A harness has those only that are asked for.

@@ -1,87 +1,122 @@
-//! The long-lived workers of one session, for a harness that has them.
+//! The workers of a suite that are waiting for another run.
 
 use std::ffi::OsString;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use iron_process::activity::free_memory;
 use iron_process::{Launch, ProcessOutcome, Worker};
+use iron_schedule::Cluster;
 
-/// Sizing, probing and each clock need a worker of their own, and a layout may have twins.
-const MOST_WORKERS: usize = 6;
+/// Each worker takes some of the files that a process may have open, which are often only 1024.
+pub(crate) const MOST_WORKERS: usize = 64;
 
-/// A worker makes one pair's run of each case and is then replaced. So the pairs of a case are as
-/// independent as if each run were a process, and start-up is paid once a round.
+/// The one that was used longest ago gives way first, so that those which live at once fit in memory.
 #[derive(Default)]
 pub(crate) struct Workers {
-    /// The one that was used last is at the end.
-    alive: Vec<Entry>,
-    /// The memory that was free before the first was started.
-    room: Option<u64>,
-    /// How many cases share a start.
-    pub cases: usize,
+    idle: Mutex<Vec<Hired>>,
+    allowance: OnceLock<u64>,
 }
 
-struct Entry {
-    worker: Worker,
-    /// The program's file, and the variables of its runs.
-    key: (String, Vec<(&'static str, OsString)>),
-    /// The cases that it has run for a pair.
-    paired: Vec<String>,
-    start_up: Duration,
+/// A worker, and the runs that it can make.
+pub(crate) struct Hired {
+    pub worker: Worker,
+    key: Key,
+    bytes: u64,
+}
+
+#[derive(PartialEq)]
+struct Key {
+    program: String,
+    folder: PathBuf,
+    /// The label of its workload.
+    workload: String,
+    cluster: Cluster,
+    /// Those of a run's variables that are not iron's own, and so cannot change.
+    variables: Vec<(&'static str, OsString)>,
 }
 
 impl Workers {
-    /// Finds or starts the worker for the next run. `paired` has the cases whose figures will count.
-    /// The error is the outcome of a program that ended before it was ready.
-    pub(crate) fn prepare(
-        &mut self,
+    /// The bytes that all workers together may take, which is half of what was free before the first.
+    pub(crate) fn allowance(&self) -> u64 {
+        *self.allowance.get_or_init(|| free_memory().map_or(u64::MAX, |free| free / 2))
+    }
+
+    /// Finds or starts the worker for a run. The error is the outcome of a program that ended before
+    /// it was ready.
+    pub(crate) fn hire(
+        &self,
         launch: &Launch<'_>,
-        paired: &[&str],
+        (workload, cluster): (&str, Cluster),
         stop: &dyn Fn() -> bool,
-    ) -> Result<(), Box<ProcessOutcome>> {
-        let key = (launch.words[0].clone(), launch.extra_env.clone());
-        let has_paired =
-            |entry: &Entry| paired.iter().any(|case| entry.paired.iter().any(|own| own == case));
-        self.alive
-            .retain(|entry| entry.worker.is_alive() && !(entry.key == key && has_paired(entry)));
-        let mut entry = match self.alive.iter().position(|entry| entry.key == key) {
-            Some(at) => self.alive.remove(at),
-            None => {
-                self.room = self.room.or_else(free_memory);
-                self.alive.drain(..(self.alive.len() + 1).saturating_sub(MOST_WORKERS));
-                let began = Instant::now();
-                let worker = Worker::start(launch, stop)?;
-                Entry { worker, key, paired: Vec::new(), start_up: began.elapsed() }
-            }
+    ) -> Result<Hired, Box<ProcessOutcome>> {
+        let fixed = launch.extra_env.iter().filter(|(name, _)| !name.starts_with("IRON_"));
+        let key = Key {
+            program: launch.words[0].clone(),
+            folder: launch.folder.into(),
+            workload: workload.into(),
+            cluster,
+            variables: fixed.cloned().collect(),
         };
-        entry.paired.extend(paired.iter().map(|&case| case.to_owned()));
-        self.alive.push(entry);
-        Ok(())
-    }
-
-    /// Makes the run that was prepared. Its wall time includes its share of the worker's start-up.
-    /// `sampled` is told whose threads are the run's.
-    pub(crate) fn run(
-        &mut self,
-        launch: &Launch<'_>,
-        core: Option<usize>,
-        sampled: &AtomicU32,
-        stop: &dyn Fn() -> bool,
-    ) -> ProcessOutcome {
-        let Entry { worker, start_up, .. } = self.alive.last_mut().expect("the run was prepared");
-        let usual = sampled.swap(worker.launcher(), Ordering::Relaxed);
-        let mut outcome = worker.run(launch, core, stop);
-        sampled.store(usual, Ordering::Relaxed);
-        outcome.usage.wall += *start_up / self.cases.max(1) as u32;
-        // Programs that load a large model are not kept, so that the next one has room for its own.
-        if self.room.zip(free_memory()).is_some_and(|(room, free)| free < room / 3 * 2) {
-            self.dismiss();
+        let is_fit = |hired: &mut Hired| hired.key == key && hired.worker.is_alive();
+        let found = self.idle().extract_if(.., is_fit).next();
+        if let Some(mut hired) = found {
+            hired.worker.resume();
+            return Ok(hired);
         }
-        outcome
+        self.make_room(workload);
+        Ok(Hired { worker: Worker::start(launch, stop)?, key, bytes: 0 })
     }
 
-    pub(crate) fn dismiss(&mut self) {
-        self.alive.clear();
+    /// Keeps a worker for later runs, and gives the bytes that it has in memory.
+    pub(crate) fn keep(&self, mut hired: Hired) -> u64 {
+        hired.worker.pause();
+        let bytes = hired.worker.resident();
+        self.idle().push(Hired { bytes, ..hired });
+        self.evict(0);
+        bytes
     }
+
+    /// Ends every idle worker, and tells whether there was any.
+    pub(crate) fn dismiss(&self) -> bool {
+        let all = std::mem::take(&mut *self.idle());
+        let was_any = !all.is_empty();
+        end(all);
+        was_any
+    }
+
+    /// Both sides may be starting a worker of this workload.
+    fn make_room(&self, workload: &str) {
+        let own = |hired: &Hired| (hired.key.workload == workload).then_some(hired.bytes);
+        let largest = self.idle().iter().filter_map(own).max();
+        self.evict(2 * largest.unwrap_or(0));
+    }
+
+    fn evict(&self, wanted: u64) {
+        let (allowance, mut idle) = (self.allowance(), self.idle());
+        let mut bytes = wanted + idle.iter().map(|hired| hired.bytes).sum::<u64>();
+        let mut count = 0;
+        while count < idle.len() && (bytes > allowance || idle.len() - count > MOST_WORKERS) {
+            bytes -= idle[count].bytes;
+            count += 1;
+        }
+        let evicted = Vec::from_iter(idle.drain(..count));
+        drop(idle);
+        end(evicted);
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Hired>> {
+        self.idle.lock().expect("no thread panics with the lock")
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        self.dismiss();
+    }
+}
+
+/// Has them all tidy up at once, and waits for the last.
+fn end(mut all: Vec<Hired>) {
+    all.iter_mut().for_each(|hired| hired.worker.dismiss());
 }

@@ -12,8 +12,8 @@ use super::figures::{Figures, have_same_rows};
 use super::findings::Sparing;
 use super::watched::{WatchOrder, WatchedPair, WatchedTrees};
 use crate::built::BuiltWorkload;
+use crate::pair::case_of;
 use crate::planned::PlannedWorkload;
-use crate::runner::case_of;
 
 /// Noise can put two runs far apart, but hardly this many times over.
 const MOST_TRIES: usize = 3;
@@ -24,6 +24,7 @@ pub(super) const LARGEST_BATCH: usize = 48;
 const FAILED: &str = "it failed while iron was watching it";
 const APART: &str =
     "its two sides gave different results, though iron saw it use nothing that differs";
+const OUT_OF_TIME: &str = "the time budget ran out before iron could watch it";
 const IN_COMPANY: &str =
     "it ran in one process with a reached benchmark, and telling the two apart took too long";
 
@@ -42,6 +43,8 @@ pub(super) struct Sifter<'s, 'a> {
     pub is_parallel: bool,
     /// How much longer runs that spare nothing may go on in the whole suite.
     pub patience: &'s mut Duration,
+    /// No run begins after this, where the budget is firm.
+    pub deadline: Option<Instant>,
 }
 
 impl Sifter<'_, '_> {
@@ -52,6 +55,10 @@ impl Sifter<'_, '_> {
         let (mut has_run, mut is_sound) = (vec![false; cases.len()], true);
         while let Some(group) = sieve.next_group().filter(|_| !self.plan.is_stopped()) {
             let needs_quiet = figures[group[0]].runs > 0;
+            if self.is_out_of_time() {
+                group.iter().for_each(|&at| sieve.reach(at, [Reason::unseen(OUT_OF_TIME)]));
+                continue;
+            }
             if self.patience.is_zero() && has_run[group[0]] && !needs_quiet {
                 group.iter().for_each(|&at| sieve.reach(at, [Reason::unseen(IN_COMPANY)]));
                 continue;
@@ -117,6 +124,9 @@ impl Sifter<'_, '_> {
             if group.is_empty() || self.plan.is_stopped() {
                 return;
             }
+            if self.is_out_of_time() {
+                break;
+            }
             let ids = ids_of(&group, cases);
             let mut pair = self.run(self.order(&ids, size, tries > 0));
             if pair.has_failed() {
@@ -145,6 +155,10 @@ impl Sifter<'_, '_> {
             self.planned.finish(self.sides[side], &mut results[side], self.plan);
         }
         results
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() > deadline)
     }
 
     fn is_harness(&self) -> bool {

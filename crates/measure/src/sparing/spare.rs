@@ -24,13 +24,13 @@ const LONGEST_SPAN: Duration = Duration::from_millis(400);
 /// A harness that starts quickly, and has no more cases than this, runs each in its own process.
 const FEW_CASES: usize = 8;
 
-/// Once runs that spared nothing have taken this long, cases are no longer told apart.
+/// Once runs that spared nothing have taken this long, or a quarter of the budget, cases are no longer told apart.
 const PATIENCE: Duration = Duration::from_secs(20);
 
 impl Suite<'_> {
     /// Takes out the cases that the change cannot reach.
     pub fn spare(&mut self, progress: &mut Progress<'_>) -> Result<Sparing, Error> {
-        let (plan, mut sparing) = (self.pool.plan, Sparing::default());
+        let (plan, mut sparing) = (self.lane.plan, Sparing::default());
         // Counts take one run a side anyway.
         if plan.counts_only || plan.no_skip {
             return Ok(sparing);
@@ -41,7 +41,8 @@ impl Suite<'_> {
         let Some(builds_began) = builds.map(|built| built.build.began).min() else {
             return Ok(sparing);
         };
-        let (mut all_watched, mut patience) = (HashMap::new(), PATIENCE);
+        let (mut all_watched, deadline) = (HashMap::new(), self.deadline());
+        let mut patience = self.budget.limit.map_or(PATIENCE, |all| PATIENCE.min(all / 4));
         for group in &mut self.groups {
             let is_paired = |case: &&Case| case.sides.baseline && case.sides.candidate;
             let cases = Vec::from_iter(group.cases.iter().filter(is_paired).map(|c| c.id.clone()));
@@ -98,9 +99,10 @@ impl Suite<'_> {
                     .and_then(|own| own.takes_several.then_some(own.size)),
                 is_parallel: harness.is_some()
                     && group.quietest.mode == Mode::Together
-                    && !self.pool.is_gpu
+                    && !self.lane.is_gpu
                     && obstacles::in_keys(workload).is_none(),
                 patience: &mut patience,
+                deadline,
             };
             // A command that is reached has now had its first warm-up.
             if sifter.sift(&cases, &mut sparing) && cases.len() == 1 {

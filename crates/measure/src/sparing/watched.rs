@@ -138,7 +138,7 @@ fn run_side(
         seed,
         earlier_runs: 0,
         server_warmup: 0,
-        may_use_worker: false,
+        worker: None,
         core: None,
         meeting: None,
         rendezvous: None,

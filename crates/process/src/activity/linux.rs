@@ -1,10 +1,11 @@
-//! Reads the states of threads from `/proc`, and keeps programs to one core.
+//! Reads the states of threads from `/proc`, keeps programs to one core, and stops them.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::fs;
 use std::time::Duration;
 
-use rustix::process::Pid;
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use rustix::time::{ClockId, clock_gettime};
 
@@ -40,9 +41,10 @@ impl Cores {
         sched_getaffinity(None).ok().filter(|_| can_watch).map(Self)
     }
 
-    pub fn any(&self) -> usize {
-        let cores: Vec<usize> = (0..CpuSet::MAX_CPU).filter(|&core| self.0.is_set(core)).collect();
-        fastrand::choice(cores).unwrap_or_default()
+    /// One of the cores of this lane. No two of the `lanes` have a core in common.
+    pub fn any(&self, lane: usize, lanes: usize) -> usize {
+        let cores = (0..CpuSet::MAX_CPU).filter(|&core| self.0.is_set(core));
+        fastrand::choice(Vec::from_iter(cores.skip(lane).step_by(lanes))).unwrap_or_default()
     }
 
     /// Keeps the programs that a launcher starts to one core, or gives them all the cores back.
@@ -77,6 +79,75 @@ fn threads_under(launcher: u32) -> Vec<(u32, u32)> {
     threads
 }
 
+/// The processes that one launcher was running at some moment. The first is the one that it started.
+#[derive(Debug, Default)]
+pub struct Family {
+    processes: Vec<u32>,
+    /// Their threads that could run then, where that is known. The busiest is first.
+    runnable: Vec<u32>,
+}
+
+impl Family {
+    pub fn under(launcher: u32) -> Self {
+        Self::of(&threads_under(launcher))
+    }
+
+    fn of(threads: &[(u32, u32)]) -> Self {
+        let main_threads = threads.iter().filter(|(process, id)| process == id);
+        Self { processes: main_threads.map(|&(id, _)| id).collect(), runnable: Vec::new() }
+    }
+
+    /// Tells whether there was any to stop.
+    pub(crate) fn stop(&self) -> bool {
+        self.send(Signal::STOP);
+        !self.processes.is_empty()
+    }
+
+    /// Threads that wake at the same moment often pile onto one core, and a slice is over before the
+    /// kernel spreads them. So each wakes on a core of its own, and is then free to move again.
+    pub(crate) fn resume(&self) {
+        let cores = if self.runnable.len() > 1 { core_count() } else { usize::MAX };
+        let is_crowded = 2 * self.runnable.len() > cores;
+        let mut busiest = Vec::from_iter(self.runnable.iter().take(cores).filter(|_| is_crowded));
+        busiest.sort_unstable();
+        let placed = busiest.into_iter().enumerate().filter_map(|(at, &id)| place(id, at));
+        let placed = Vec::from_iter(placed);
+        self.send(Signal::CONT);
+        placed.iter().for_each(|(thread, own)| _ = sched_setaffinity(Some(*thread), own));
+    }
+
+    /// The first one's group also has the processes that have started since.
+    fn send(&self, signal: Signal) {
+        let mut all =
+            self.processes.iter().filter_map(|&process| Pid::from_raw(process.cast_signed()));
+        let leader = all.next().filter(|&first| kill_process_group(first, signal).is_err());
+        leader.into_iter().chain(all).for_each(|process| _ = kill_process(process, signal));
+    }
+
+    /// The bytes that they have in memory.
+    pub(crate) fn resident(&self) -> u64 {
+        self.processes.iter().filter_map(|&process| Procfs::real().resident(process)).sum()
+    }
+}
+
+/// Keeps a thread to the core at this place among those that it may use, and gives those.
+fn place(id: u32, at: usize) -> Option<(Pid, CpuSet)> {
+    let (thread, mut only) = (Pid::from_raw(id.cast_signed())?, CpuSet::new());
+    let own = sched_getaffinity(Some(thread)).ok().filter(|own| own.count() > 1)?;
+    only.set((0..CpuSet::MAX_CPU).filter(|&core| own.is_set(core)).nth(at)?);
+    sched_setaffinity(Some(thread), &only).ok().map(|()| (thread, own))
+}
+
+/// Lets the calling thread wake on time on a busy machine, if the user has the right to ask that.
+pub(crate) fn raise_priority() {
+    // SAFETY: all zeros is a valid `sched_param`, and the call only reads it.
+    unsafe {
+        let mut lowest: libc::sched_param = std::mem::zeroed();
+        lowest.sched_priority = 1;
+        libc::sched_setscheduler(0, libc::SCHED_FIFO, &lowest);
+    }
+}
+
 /// The bytes that programs can still be given without swapping.
 pub fn free_memory() -> Option<u64> {
     Procfs::real().memory("MemAvailable")
@@ -90,16 +161,20 @@ pub struct Sampler {
 
 impl Sampler {
     /// Looks at whatever the launcher with this process id is running.
-    pub fn sample(&mut self, launcher: u32) {
+    pub fn sample(&mut self, launcher: u32) -> Family {
         let (time, found) = (now(), threads_under(launcher));
         let threads = Vec::from_iter(found.iter().filter_map(|&(process, id)| thread(process, id)));
+        let mut runnable = Vec::from_iter(threads.iter().filter(|thread| thread.is_runnable));
+        runnable.sort_unstable_by_key(|thread| Reverse(thread.used));
+        let runnable = runnable.into_iter().map(|thread| thread.id).collect();
+        let family = Family { runnable, ..Family::of(&found) };
         if self.trace.samples.len().is_multiple_of(SAMPLES_PER_GPU_CHECK) {
-            let mut processes = found.iter().filter(|(process, id)| process == id);
-            self.trace.uses_gpu |= processes.any(|&(process, _)| has_gpu_open(process));
+            self.trace.uses_gpu |= family.processes.iter().any(|&process| has_gpu_open(process));
         }
         if !threads.is_empty() {
             self.trace.samples.push(Sample { time, threads });
         }
+        family
     }
 
     pub fn finish(self) -> Trace {

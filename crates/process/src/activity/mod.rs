@@ -15,9 +15,13 @@ use std::path::Path;
 use std::time::Duration;
 
 #[cfg(target_os = "linux")]
-pub use linux::{Cores, Sampler, TreeClock, core_count, free_memory, now};
+pub(crate) use linux::raise_priority;
+#[cfg(target_os = "linux")]
+pub use linux::{Cores, Family, Sampler, TreeClock, core_count, free_memory, now};
 #[cfg(not(target_os = "linux"))]
-pub use portable::{Cores, Sampler, TreeClock, core_count, free_memory, now};
+pub(crate) use portable::raise_priority;
+#[cfg(not(target_os = "linux"))]
+pub use portable::{Cores, Family, Sampler, TreeClock, core_count, free_memory, now};
 use serde::Deserialize;
 
 /// Threads that between them use less than this share of the CPU time only keep house, as a
@@ -48,6 +52,10 @@ pub struct Window {
     pub waits_for_time: bool,
     /// How often the harness and the benchmark read the clock.
     pub clock_reads: u64,
+    /// The CPU time of the threads that worked beside the benchmark's own, where the harness can tell.
+    helped: Option<u64>,
+    /// What the harness printed of its plan for this case.
+    pub plan: String,
     /// There is none where the window spans all the cases of the run.
     pub case: Option<String>,
 }
@@ -57,6 +65,23 @@ impl Window {
     pub fn of_run(span: Range<Duration>) -> Self {
         let nanos = |time: Duration| time.as_nanos() as u64;
         Self { start: nanos(span.start), end: nanos(span.end), ..Self::default() }
+    }
+
+    /// This window and a later one, as one.
+    #[must_use]
+    pub fn join(self, later: Self) -> Self {
+        Self {
+            end: later.end,
+            timed: self.timed.zip(later.timed).map(|(one, other)| one + other),
+            has_own_clock: self.has_own_clock || later.has_own_clock,
+            waits_for_time: self.waits_for_time || later.waits_for_time,
+            clock_reads: self.clock_reads + later.clock_reads,
+            ..self
+        }
+    }
+
+    pub fn helped(&self) -> Option<Duration> {
+        self.helped.map(Duration::from_nanos)
     }
 
     /// Its start and its end, in seconds.
@@ -112,6 +137,8 @@ pub struct Activity {
     pub waiting: u32,
     /// Several threads could.
     pub parallel: u32,
+    /// How many threads could, added up over the samples.
+    pub runnable: u32,
     /// How many of the runs were seen waiting at all.
     pub runs_that_waited: u32,
 }
@@ -127,6 +154,7 @@ impl AddAssign for Activity {
         self.samples += other.samples;
         self.waiting += other.waiting;
         self.parallel += other.parallel;
+        self.runnable += other.runnable;
         self.runs_that_waited += other.runs_that_waited;
     }
 }
@@ -146,10 +174,11 @@ impl Trace {
                 Scope::Tree => true,
             };
             let runnable = || threads.iter().filter(|thread| thread.is_runnable);
-            let workers = runnable().filter(|thread| !housekeepers.contains(&thread.id));
+            let workers = runnable().filter(|thread| !housekeepers.contains(&thread.id)).count();
             activity.samples += 1;
             activity.waiting += u32::from(!runnable().any(is_counted));
-            activity.parallel += u32::from(workers.count() > 1);
+            activity.parallel += u32::from(workers > 1);
+            activity.runnable += workers as u32;
         }
         activity.runs_that_waited = activity.waiting.min(1);
         activity

@@ -17,6 +17,20 @@ pub fn free_memory() -> Option<u64> {
     None
 }
 
+pub(crate) fn raise_priority() {}
+
+/// The processes of a running program cannot be found here.
+#[derive(Debug)]
+pub struct Family;
+
+impl Family {
+    pub(crate) fn stop(&self) -> bool {
+        false
+    }
+
+    pub(crate) fn resume(&self) {}
+}
+
 pub enum Cores {}
 
 impl Cores {
@@ -24,7 +38,7 @@ impl Cores {
         None
     }
 
-    pub fn any(&self) -> usize {
+    pub fn any(&self, _: usize, _: usize) -> usize {
         match *self {}
     }
 
@@ -37,7 +51,9 @@ impl Cores {
 pub struct Sampler {}
 
 impl Sampler {
-    pub fn sample(&mut self, _: u32) {}
+    pub fn sample(&mut self, _: u32) -> Family {
+        Family
+    }
 
     pub fn finish(self) -> Trace {
         Trace::default()

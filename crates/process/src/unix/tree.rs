@@ -66,6 +66,7 @@ fn cancel() {
     } else if !IS_CANCELLED.swap(true, SeqCst) {
         IN_GRACE.store(true, SeqCst);
         send(group, Signal::SIGTERM);
+        send(group, Signal::SIGCONT);
         alarm::set(GRACE_SECONDS);
     }
 }

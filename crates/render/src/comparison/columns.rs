@@ -129,7 +129,11 @@ pub(super) fn evidence(row: &Row, with_method: bool) -> String {
         Some(Basis::Paired) => match method(row).filter(|_| with_method) {
             Some(method) => {
                 let clock = if method.clock == Clock::Cpu { "CPU" } else { "wall" };
-                let mode = if method.mode == Mode::Together { "together" } else { "in turns" };
+                let mode = match method.mode {
+                    Mode::Together => "together",
+                    Mode::Slices => "in slices",
+                    _ => "in turns",
+                };
                 format!("{}, {clock}, {mode}", plural(new, "pair"))
             }
             None => plural(new, "pair"),

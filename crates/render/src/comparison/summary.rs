@@ -11,6 +11,9 @@ use crate::number::{BLANK, rough_percent, whole};
 use crate::source;
 use crate::text::plural;
 
+/// The least time of a comparison that is worth a line.
+const NOTABLE_SECONDS: f64 = 5.0;
+
 fn is_same_code(comparison: &Comparison) -> bool {
     comparison.warnings.iter().any(|warning| warning.kind == CaveatKind::SameCode)
 }
@@ -158,6 +161,7 @@ pub(super) fn circumstances(comparison: &Comparison) -> Block {
     let mut facts = vec![("machine".to_owned(), machine.unwrap_or_else(|| "not stated".into()))];
     facts.extend(sides(comparison));
     facts.extend(timing(comparison));
+    facts.extend(time_spent(comparison));
     facts.extend(noise_floor(comparison).map(|floor| ("noise floor".to_owned(), floor)));
     Block::Facts(facts)
 }
@@ -167,7 +171,11 @@ pub(super) fn timing(comparison: &Comparison) -> Option<(String, String)> {
     let mut methods = comparison.metrics.iter().filter_map(columns::method);
     let first = methods.next()?;
     let clock = if first.clock == Clock::Cpu { "CPU time" } else { "wall time" };
-    let mode = if first.mode == Mode::Together { "together on one core" } else { "taking turns" };
+    let mode = match first.mode {
+        Mode::Together => "together on one core",
+        Mode::Slices => "sharing the machine in slices",
+        _ => "taking turns",
+    };
     let layouts = match (first.layout, first.layouts) {
         (Layout::Shuffled, count @ 1..) => format!(", {}", plural(count, "shuffled layout")),
         (Layout::Shifted, count @ 1..) => format!(", {}", plural(count, "shifted layout")),
@@ -180,6 +188,16 @@ pub(super) fn timing(comparison: &Comparison) -> Option<(String, String)> {
     });
     let layouts = if same_layouts { layouts.as_str() } else { "" };
     agree.then(|| ("timing".to_owned(), format!("{clock}, {mode}{layouts}")))
+}
+
+/// How much of the time was measuring. A comparison that took only a moment says nothing of it.
+pub(super) fn time_spent(comparison: &Comparison) -> Option<(String, String)> {
+    let time = comparison.time.filter(|time| time.seconds >= NOTABLE_SECONDS)?;
+    let (seconds, share) = (time.seconds, time.measuring * 100.0);
+    Some((
+        "time".to_owned(),
+        format!("{seconds:.0} s after the builds, {share:.0}% of it measuring"),
+    ))
 }
 
 fn noise_floor(comparison: &Comparison) -> Option<String> {

@@ -36,6 +36,7 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
     let timing = summary::timing(comparison);
     let with_method = timing.is_none();
     facts.extend(timing);
+    facts.extend(summary::time_spent(comparison));
     document.push(Block::Facts(facts));
 
     let mut remarks = Remarks::new(rows.iter().map(|row| row.caveats.as_slice()));

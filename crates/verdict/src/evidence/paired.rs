@@ -55,7 +55,8 @@ pub(super) fn weigh(
     };
 
     let differences = Vec::from_iter(goal.scale.differences(&row.values));
-    let typical = PairedEstimate::new(&differences, method.layouts, goal.scale.whole(&differences));
+    let clusters = pairing.cluster_of_each();
+    let typical = PairedEstimate::new(&differences, &clusters, goal.scale.whole(&differences));
     let significance = Significance {
         differences: &differences,
         typical: &typical,
@@ -68,7 +69,7 @@ pub(super) fn weigh(
     }
 
     let mut shown = typical.estimate;
-    let cost = MeanCost::of(row, goal, method.layouts);
+    let cost = MeanCost::of(row, goal, clusters);
     if is_indistinguishable(row, limits, is_interim) {
         evidence.claims = Claims::UNCHANGED;
     } else if evidence.claims != Claims::LOSS && cost.shows_a_loss(alpha * SHARE_OF_THE_MEAN) {
@@ -109,11 +110,11 @@ struct MeanCost {
     estimate: Estimate,
     /// What each pair's candidate cost more than its baseline.
     losses: Vec<f64>,
-    layouts: usize,
+    clusters: Vec<usize>,
 }
 
 impl MeanCost {
-    fn of(row: &Row, goal: Goal, layouts: usize) -> Self {
+    fn of(row: &Row, goal: Goal, clusters: Vec<usize>) -> Self {
         let is_ratio = goal.scale == Scale::Log;
         let cost = |&value: &f64| match is_ratio {
             true => value.powf(goal.sign),
@@ -129,14 +130,14 @@ impl MeanCost {
             goal,
             estimate: Estimate { centre: loss.centre * goal.sign, ..loss },
             losses,
-            layouts,
+            clusters,
         }
     }
 
     /// As in the test of the typical pair, the layouts must agree where pairs share them.
     fn shows_a_loss(&self, alpha: f64) -> bool {
         let is_significant = || {
-            let layouts = PairedEstimate::new(&self.losses, self.layouts, 1.0).clusters;
+            let layouts = PairedEstimate::new(&self.losses, &self.clusters, 1.0).clusters;
             let by_layout = Vec::from_iter(layouts.iter().map(|losses| mean(losses)));
             sign_flip::by_size(&self.losses) < alpha
                 && (layouts.is_empty() || Estimate::mean(&by_layout).is_significant(alpha))

@@ -166,11 +166,13 @@ fn a_loss_that_holds_across_layouts_is_caught_and_no_loss_is_cleared() {
 }
 
 #[test]
-fn more_pairs_are_not_promised_to_outweigh_the_layouts() {
-    let luck = [0.94, 1.06, 0.97, 1.03, 1.0, 1.08, 0.95, 1.04];
-    let runs = [vec![1.0; 32], (0..32).map(|i| luck[i % 8] + 1e-4 * i as f64).collect()];
-    let row = judged(&runs, &laid_out(32, Layout::Shuffled, 8));
-    assert_eq!(row.runs_needed, Some(1000));
+fn one_lucky_worker_counts_once_however_many_pairs_it_ran() {
+    let mut pairing = laid_out(40, Layout::AsBuilt, 0);
+    let candidate = |pair: usize| if pair < 9 { 1.0 } else { 1.1 } + 1e-4 * pair as f64;
+    let runs = [vec![1.0; 40], (0..40).map(candidate).collect()];
+    assert_eq!(judged(&runs, &pairing).verdict, Regression);
+    pairing.clusters = (0..40).map(|pair| pair.min(9)).collect();
+    assert_ne!(judged(&runs, &pairing).verdict, Regression);
 }
 
 #[test]

@@ -97,7 +97,9 @@ impl Harness for Criterion {
         let env = [&program.env[..], &[("CRITERION_HOME", job.kit.into())]].concat();
         program.is_old = job.untimed.run(words, &env).failure().is_some();
         let home = [("CRITERION_HOME", job.kit.into())];
-        preload::give_cpu_clock(program, job, "--list", &home)
+        preload::give_cpu_clock(program, job, "--list", &home)?;
+        program.keeps_step = program.has_cpu_clock;
+        Ok(())
     }
 
     fn list(&self, lister: &mut Lister<'_>, _: &Patterns) -> Result<Vec<String>, RunFault> {
@@ -118,6 +120,8 @@ impl Harness for Criterion {
         if trial.size == DRY_RUN {
             let printed = iron_readers::plain::text(trial.outcome.stdout.bytes());
             let tests = printed.lines().filter(|line| line.starts_with("Testing ")).count();
+            let is_own = trial.window.is_some_and(|window| window.case.is_some());
+            let tests = if is_own { 1 } else { tests };
             return after_dry_run(tests as u64, trial.window.map_or(0, |w| w.clock_reads));
         }
         let (Some(plan), Some(iteration)) = (Announced::in_output(trial), trial.iteration("time"))
@@ -179,6 +183,8 @@ impl Harness for Criterion {
         let mut env = vec![("CRITERION_HOME", home.clone().into())];
         if order.purpose != Purpose::Snapshot {
             env.extend(preload::variables(order.clock, order.seed));
+            let steps = order.meeting.map(|meeting| meeting.folder.join("steps"));
+            env.push(("IRON_STEPS", steps.unwrap_or_default().into()));
             env.push(("IRON_CLOCK_SPEED", speed(program, order.size).to_string().into()));
         }
         Invocation { args, env, output: (order.size != DRY_RUN).then_some(home) }
@@ -294,6 +300,9 @@ struct Announced {
 
 impl Announced {
     fn in_output(trial: &Trial<'_>) -> Option<Self> {
+        if let Some(window) = trial.window.filter(|window| window.case.is_some()) {
+            return Self::parse(&window.plan);
+        }
         let streams = [&trial.outcome.stderr, &trial.outcome.stdout];
         streams.iter().find_map(|stream| Self::parse(&iron_readers::plain::text(stream.bytes())))
     }

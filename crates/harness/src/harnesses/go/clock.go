@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 	"time"
 	"unsafe"
@@ -16,12 +17,19 @@ import (
 const (
 	ironMonotonicClock  = 1
 	ironProcessCPUClock = 2
+	ironThreadCPUClock  = 3
 )
 
 var (
-	ironUsesCPUClock = os.Getenv("IRON_CLOCK") == "cpu"
-	ironIsProbe      = os.Getenv("IRON_PROBE") != ""
-	ironWindowsFile  = os.Getenv("IRON_WINDOWS")
+	ironUsesCPUClock, ironIsProbe bool
+	ironWindowsFile               string
+
+	// Where the sides share the machine in slices, the nanoseconds for which this one was stopped.
+	ironStopped []byte
+	ironEpoch   = time.Now()
+
+	// In a probe, the CPU time of the other threads while the window was open.
+	ironHelpedNanos int64
 
 	// When the timer was last reset and stopped, and how often it was started in between.
 	ironWindowStart, ironWindowEnd, ironClockReads int64
@@ -30,9 +38,27 @@ var (
 	ironSiblingNanos int64
 )
 
-// A flag, unlike a variable, is read again for each run of a worker.
 func init() {
 	flag.Int64Var(&ironSiblingNanos, "test.ironsiblings", 0, "")
+	if os.Getenv("IRON_WORKER") == "" {
+		ironConfigure(os.Getenv)
+	}
+}
+
+// ironConfigure takes the settings of one run from its variables.
+func ironConfigure(variable func(string) string) {
+	ironUsesCPUClock, ironIsProbe = variable("IRON_CLOCK") == "cpu", variable("IRON_PROBE") != ""
+	ironWindowsFile = variable("IRON_WINDOWS")
+	syscall.Munmap(ironStopped)
+	ironStopped = nil
+	if path := variable("IRON_STOPPED"); path != "" {
+		file := ironOpen(path, os.O_RDONLY)
+		defer file.Close()
+		var err error
+		if ironStopped, err = syscall.Mmap(int(file.Fd()), 0, 8, syscall.PROT_READ, syscall.MAP_SHARED); err != nil {
+			panic(err)
+		}
+	}
 }
 
 func ironReadNanos(clock uintptr) int64 {
@@ -45,7 +71,20 @@ func ironNow() time.Time {
 	if ironUsesCPUClock {
 		return time.Unix(0, ironReadNanos(ironProcessCPUClock))
 	}
+	for ironStopped != nil {
+		count := (*int64)(unsafe.Pointer(&ironStopped[0]))
+		stopped := atomic.LoadInt64(count)
+		if passed := time.Since(ironEpoch); atomic.LoadInt64(count) == stopped {
+			return time.Unix(0, passed.Nanoseconds()-stopped)
+		}
+	}
 	return time.Now()
+}
+
+// ironOthersNanos is the CPU time of all threads but the caller's.
+func ironOthersNanos() int64 {
+	own := ironReadNanos(ironThreadCPUClock)
+	return ironReadNanos(ironProcessCPUClock) - own
 }
 
 // ironStart is called whenever the timer starts.
@@ -63,6 +102,7 @@ func ironOpenWindow() {
 	// On a busy machine one goroutine hops between threads, which would look like parallel work.
 	if ironIsProbe {
 		runtime.LockOSThread()
+		ironHelpedNanos = -ironOthersNanos()
 	}
 	ironWindowStart, ironClockReads = ironReadNanos(ironMonotonicClock), 0
 }
@@ -78,6 +118,9 @@ func ironSpent(timed time.Duration) time.Duration {
 }
 
 func ironCloseWindow() {
+	if ironIsProbe {
+		ironHelpedNanos += ironOthersNanos()
+	}
 	ironWindowEnd = ironReadNanos(ironMonotonicClock)
 }
 
@@ -89,9 +132,13 @@ func ironReport(timed time.Duration, reported map[string]float64) {
 	}
 	_, hasOwnTime := reported["ns/op"]
 	_, hasOwnRate := reported["MB/s"]
-	const format = `{"pid": %d, "start": %d, "end": %d, "timed": %d, "clock_reads": %d, "has_own_clock": %t}`
+	helped := ironHelpedNanos
+	if helped < 0 {
+		helped = 0
+	}
+	const format = `{"pid": %d, "start": %d, "end": %d, "timed": %d, "clock_reads": %d, "has_own_clock": %t, "helped": %d}`
 	window := fmt.Sprintf(format, os.Getpid(), ironWindowStart, ironWindowEnd, timed.Nanoseconds(),
-		ironClockReads, hasOwnTime || hasOwnRate)
+		ironClockReads, hasOwnTime || hasOwnRate, helped)
 	os.WriteFile(ironWindowsFile, []byte(window), 0o600)
 }
 

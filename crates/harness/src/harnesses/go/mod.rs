@@ -1,5 +1,8 @@
 //! The benchmarks of one Go package.
 
+mod links;
+mod overlay;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,16 +11,17 @@ use std::time::Duration;
 use iron_envelope::{Benchmark, Clock, Metric, unit};
 use iron_verdict::Patterns;
 
+use self::links::links;
+use self::overlay::with_overlay;
 use crate::build_job::BuildJob;
 use crate::found::FoundBench;
 use crate::interface::{Harness, Traits, rows_in};
-use crate::link::{Link, Style};
 use crate::lister::Lister;
 use crate::order::{Invocation, Order, Purpose};
 use crate::profiled::{
     HarnessFrames, OwnProfiler, ProfiledRun, Profiling, Sample, have_times, keep_within,
 };
-use crate::program::{Program, text, write_support};
+use crate::program::{Program, text};
 use crate::shared::search::{files, slashed};
 use crate::size::{SPAN, Size, Trial, Watching};
 use iron_process::Error;
@@ -29,40 +33,6 @@ const NO_TESTS: &str = "-test.run=^$";
 
 /// One process lists this many functions at most, which keeps its pattern within the limit on an argument.
 const MOST_LISTED: usize = 500;
-
-/// What is replaced in `testing/benchmark.go`. Of each list, one entry must be found: Go 1.23
-/// renamed the timer's clock.
-const TIMER_PATCHES: [&[(&str, &str)]; 7] = [
-    &[
-        ("b.start = time.Now()", "b.start = ironStart()"),
-        ("b.start = highPrecisionTimeNow()", "b.start = highPrecisionTime{now: ironStart()}"),
-    ],
-    &[
-        ("time.Since(b.start)", "ironSince(b.start)"),
-        ("highPrecisionTimeSince(b.start)", "ironSince(b.start.now)"),
-    ],
-    &[("\tb.duration = 0\n", "\tb.duration = 0; ironOpenWindow()\n")],
-    &[("\tb.previousN = n\n", "\tb.previousN = n; ironCloseWindow()\n")],
-    &[(
-        "b.result = BenchmarkResult{b.N,",
-        "ironReport(b.duration, b.extra); b.result = BenchmarkResult{b.N,",
-    )],
-    &[(
-        "\tif !ok {\n\t\treturn true\n",
-        "\tif !ok && (ironSiblingNanos <= 0 || b.chatty != nil) {\n\t\treturn true\n",
-    )],
-    &[(
-        "\tif sub.run1() {\n",
-        "\tif !ok { sub.benchTime.n = 1; ironRunSibling(sub.run1) } else if sub.run1() {\n",
-    )],
-];
-
-/// What is replaced where Go works out a count of iterations. A release may lack any of these.
-const SCALING_PATCHES: [(&str, &str); 3] = [
-    ("b.duration < d", "ironSpent(b.duration) < d"),
-    ("b.duration.Nanoseconds()", "ironSpent(b.duration).Nanoseconds()"),
-    ("t := b.Elapsed()", "t := ironSpent(b.Elapsed())"),
-];
 
 /// What `clock.go` prints for each sibling that it runs.
 const SIBLING_MARK: &str = "iron: ran a sibling";
@@ -141,6 +111,7 @@ impl Harness for Go {
         let mut program = Program {
             has_cpu_clock,
             has_worker: has_cpu_clock,
+            has_sliced_clock: has_cpu_clock,
             is_old: timed.is_none(),
             ..Program::at(&file)
         };
@@ -202,7 +173,8 @@ impl Harness for Go {
                     false => Size { iterations: Some(earlier), has_own_clock, ..Size::PAIR },
                 }
             }
-            Some(_) => Size { iterations: earlier, skips_siblings, ..sized },
+            // Whatever disturbs a run makes it look slower, so the larger count is the truer one.
+            Some(_) => Size { iterations: earlier.max(sized.iterations), skips_siblings, ..sized },
         }
     }
 
@@ -234,8 +206,9 @@ impl Harness for Go {
         args.extend(
             (!program.is_old).then(|| format!("-test.ironsiblings={}", siblings.as_nanos())),
         );
-        // The collector's own threads must not make a benchmark look parallel.
-        if order.purpose == Purpose::Probe {
+        // The collector's own threads must not make a benchmark look parallel. Trials share the
+        // probe's worker.
+        if order.purpose == Purpose::Probe || order.is_worker && order.size.is_trial {
             env.extend([("GOGC", "off".into()), ("GOMEMLIMIT", "1GiB".into())]);
             env.push(("IRON_PROBE", "1".into()));
         }
@@ -314,103 +287,6 @@ fn benchmarks_within(lister: &mut Lister<'_>, functions: &[&str]) -> Vec<String>
     }
 }
 
-/// The build's words, with an overlay that adds `clock.go` to the `testing` package. There are none
-/// where this release of Go has a timer that iron does not know.
-fn with_overlay(job: &mut BuildJob<'_>, plain: &[String]) -> Result<Option<Vec<String>>, Error> {
-    let folders = job.untimed.require(["go", "env", "GOROOT", "GOMODCACHE"])?;
-    let folders = iron_readers::plain::text(folders.stdout.bytes()).into_owned();
-    #[cfg_attr(not(unix), expect(unused_variables))]
-    let Some((root, modules)) = folders.trim().split_once('\n') else { return Ok(None) };
-    #[cfg_attr(not(unix), expect(unused_mut))]
-    let (mut root, mut words) = (PathBuf::from(root), plain.to_vec());
-    // Go refuses to overlay a toolchain that it downloaded, unless that is reached by another path.
-    #[cfg(unix)]
-    if root.starts_with(modules) {
-        let link = job.build_dir.join("goroot");
-        _ = fs::remove_file(&link);
-        std::os::unix::fs::symlink(&root, &link).map_err(Error::system("link to Go's folder"))?;
-        let (variable, go) = (format!("GOROOT={}", text(&link)), text(&link.join("bin/go")));
-        words.splice(..1, ["env".into(), "GOTOOLCHAIN=local".into(), variable, go]);
-        root = link;
-    }
-    let testing = root.join("src/testing");
-    let source = fs::read_to_string(testing.join("benchmark.go")).ok();
-    let Some(patched) = source.and_then(patch_timer).and_then(patch_entry) else { return Ok(None) };
-    let mut replaced = serde_json::Map::new();
-    for (name, contents) in [
-        ("benchmark.go", &*patched),
-        ("iron.go", include_str!("clock.go")),
-        ("iron_worker.go", include_str!("worker.go")),
-    ] {
-        // Go would take a file that ends in `.go` for a part of the user's module.
-        let file = job.build_dir.join(format!("{name}.overlay"));
-        write_support(&file, contents)?;
-        replaced.insert(text(&testing.join(name)), text(&file).into());
-    }
-    let overlay = job.build_dir.join("overlay.json");
-    write_support(&overlay, &serde_json::json!({ "Replace": replaced }).to_string())?;
-    words.push(format!("-overlay={}", text(&overlay)));
-    Ok(Some(words))
-}
-
-fn patch_timer(source: String) -> Option<String> {
-    let source = SCALING_PATCHES.iter().fold(source, |source, (old, new)| source.replace(old, new));
-    TIMER_PATCHES.iter().try_fold(source, |source, patches| {
-        let (old, new) = patches.iter().find(|(old, _)| source.contains(old))?;
-        Some(source.replace(old, new))
-    })
-}
-
-/// Sends the call that runs all benchmarks through the worker's loop. No line moves.
-fn patch_entry(source: String) -> Option<String> {
-    let entry = source.lines().find(|line| line.starts_with("func runBenchmarks(importPath "))?;
-    let once = "func() bool { return ironRunOnce(importPath, matchString, benchmarks) }";
-    let renamed = entry.replace("runBenchmarks", "ironRunOnce");
-    let both = format!("{entry} return ironServe(&labelsOnce, &cpuList, {once}) }}; {renamed}");
-    Some(source.replace(entry, &both))
-}
-
-/// The ways that this release of Go has to lay the program out anew, the best first.
-fn links(job: &mut BuildJob<'_>, build: &[String], package: &str) -> Vec<Link> {
-    // A later `-ldflags` replaces an earlier one, so the user's must be repeated.
-    let variable = job.untimed.variable("GOFLAGS").unwrap_or_default().to_string_lossy();
-    let given = variable.split_whitespace().chain(build.iter().map(String::as_str));
-    let given: Vec<&str> = given.flat_map(|word| word.splitn(2, '=')).collect();
-    let own = given.windows(2).rfind(|pair| pair[0].trim_start_matches('-') == "ldflags");
-    let own = own.map_or("", |pair| pair[1]).to_owned();
-    let debug = if job.is_profiled { "-compressdwarf=false" } else { "-w" };
-    let with_flags = |flags: &str, output: &str| {
-        let last =
-            [format!("-ldflags={own} {debug} {flags}"), "-o".into(), output.into(), package.into()];
-        [build, &last].concat()
-    };
-    let help = job.untimed.run(["go", "tool", "link", "-help"], &[]);
-    let has_flag = |flag: &str| iron_readers::plain::text(help.stderr.bytes()).contains(flag);
-    let folder = job.untimed.folder().to_owned();
-    let link =
-        |style, flags| Link { style, words: with_flags(flags, "{output}"), folder: folder.clone() };
-    let aligned = link(Style::GoAligned, "-funcalign=64 -randlayout={seed}");
-    let unaligned = link(Style::GoUnaligned, "-randlayout={seed}");
-    if has_flag("-randlayout") {
-        return if has_flag("-funcalign") { vec![aligned, unaligned] } else { vec![unaligned] };
-    }
-
-    // Go hands its code to the system's linker as one object file, and prints the command.
-    let objects = job.build_dir.join(format!("{}.objects", job.file_stem()));
-    _ = fs::remove_dir_all(&objects);
-    _ = fs::create_dir(&objects);
-    let flags = format!("-v -linkmode=external '-tmpdir={}'", text(&objects));
-    let words = with_flags(&flags, &text(&objects.join("program")));
-    let linked = job.untimed.run(words.iter().map(String::as_str), &[]);
-    let log = iron_readers::plain::text(linked.stderr.bytes());
-    let command =
-        log.lines().find_map(|line| shell_words::split(line.strip_prefix("host link:")?).ok());
-    command
-        .and_then(|words| Link::replayed(Style::GoShifted, words, &[], &folder))
-        .into_iter()
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -425,20 +301,5 @@ mod tests {
         let is_own = |name: &&str| is_own_timing(&Metric::from_value(*name, 1.0));
         assert!(["ns/item", "p99-ms", "ops/s", "rows/sec"].iter().all(is_own));
         assert!(!["ns/op", "MB/s", "B/op", "allocs/op", "compares/op"].iter().any(is_own));
-    }
-
-    #[test]
-    fn a_stopped_timer_counts_towards_the_length_of_a_run() {
-        let timer = TIMER_PATCHES.map(|patches| patches[0].0).join("\n");
-        let patched = patch_timer(timer + "for !b.failed && b.duration < d {").unwrap();
-        assert!(patched.ends_with("for !b.failed && ironSpent(b.duration) < d {"));
-    }
-
-    #[test]
-    fn a_timer_that_is_not_known_in_full_is_left_alone() {
-        let timer = TIMER_PATCHES.map(|patches| patches[0].0).join("\n");
-        let patched = patch_timer(timer.clone()).unwrap();
-        assert!(!patched.contains("time.") && patched.contains("ironCloseWindow"));
-        assert_eq!(patch_timer(timer.replace("time.Since", "elapsed")), None);
     }
 }

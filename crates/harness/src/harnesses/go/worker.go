@@ -32,8 +32,16 @@ func ironServe(labels *sync.Once, cpuList *[]int, run func() bool) bool {
 			syscall.Dup3(int(output.Fd()), descriptor, 0)
 			output.Close()
 		}
-		arguments, _ := os.ReadFile(folder + "/arguments")
-		flag.CommandLine.Parse(strings.Split(strings.TrimSuffix(string(arguments), "\x00"), "\x00"))
+		flag.CommandLine.Parse(ironEntries(folder + "/arguments"))
+		variables := ironEntries(folder + "/variables")
+		ironConfigure(func(name string) string {
+			for _, entry := range variables {
+				if strings.HasPrefix(entry, name+"=") {
+					return entry[len(name)+1:]
+				}
+			}
+			return ""
+		})
 		// A process that is started on one core gets one thread, so this one does too.
 		if !hasOwnThreads {
 			*cpuList = []int{usualThreads}
@@ -48,6 +56,11 @@ func ironServe(labels *sync.Once, cpuList *[]int, run func() bool) bool {
 			message[0] = 1
 		}
 	}
+}
+
+func ironEntries(path string) []string {
+	entries, _ := os.ReadFile(path)
+	return strings.Split(strings.TrimSuffix(string(entries), "\x00"), "\x00")
 }
 
 func ironOpen(path string, mode int) *os.File {

@@ -15,14 +15,20 @@ use crate::lister::Lister;
 use crate::order::{Invocation, Order, Purpose};
 use crate::profiled::{HarnessFrames, ProfiledRun, Profiling, Sample, have_times, keep_within};
 use crate::program::{Program, text};
-use crate::shared::cmake;
+use crate::shared::{cmake, preload};
 use crate::size::{SPAN, Size, Trial, Watching};
 use iron_process::Error;
 use iron_process::RunFault;
 use iron_process::activity::Scope;
 
-/// The library adds these to the name of a benchmark that asks for another clock, or for threads.
-const OWN_CLOCKS: [&str; 3] = ["real_time", "manual_time", "process_time"];
+/// The library adds these to the name of a benchmark that asks for a clock that iron cannot replace.
+const OWN_CLOCKS: [&str; 2] = ["manual_time", "process_time"];
+
+/// A program that starts sooner than this gets a new process for each run, and not a fork.
+const SLOW_START: Duration = Duration::from_millis(25);
+
+/// The library aims at this many times the time that it is asked for.
+const OVERSHOOT: f64 = 1.4;
 
 /// A sizing run has this many samples.
 const TRIAL_SAMPLES: u32 = 2;
@@ -72,6 +78,9 @@ impl Harness for Google {
         let help = job.untimed.run(words, &program.env);
         // From 1.8 on, a run can be sized by its count of iterations.
         program.is_old = !iron_readers::plain::text(help.stdout.bytes()).contains("<integer>x");
+        preload::give_cpu_clock(program, job, "--help", &[])?;
+        program.has_worker = program.has_sliced_clock && help.usage.cpu > Some(SLOW_START);
+        // The library has a CPU clock of its own.
         program.has_cpu_clock = true;
         Ok(())
     }
@@ -115,7 +124,7 @@ impl Harness for Google {
         let samples = if order.purpose == Purpose::Snapshot { 1 } else { order.size.samples };
         let seconds = (order.size.span / samples).as_secs_f64();
         let time = match order.size.iterations {
-            _ if program.is_old => seconds.to_string(),
+            _ if program.is_old => (seconds / OVERSHOOT).to_string(),
             Some(count) => format!("{count}x"),
             None => format!("{seconds}s"),
         };
@@ -127,7 +136,8 @@ impl Harness for Google {
             format!("--benchmark_out={}", text(&output)),
             "--benchmark_out_format=json".to_owned(),
         ];
-        Invocation { args, env: Vec::new(), output: Some(output) }
+        let env = program.has_sliced_clock.then(|| preload::variables(Clock::Wall, order.seed));
+        Invocation { args, env: env.into_iter().flatten().collect(), output: Some(output) }
     }
 
     /// While two sides share a core, the time that passes is half the other's.
@@ -140,8 +150,17 @@ impl Harness for Google {
     }
 
     fn has_own_clock(&self, case: &str) -> bool {
+        case.split('/').any(|part| OWN_CLOCKS.contains(&part))
+    }
+
+    fn wants_wall_clock(&self, case: &str) -> bool {
         let is_threaded = |part: &str| part.strip_prefix("threads:").is_some_and(|n| n != "1");
-        case.split('/').any(|part| OWN_CLOCKS.contains(&part) || is_threaded(part))
+        case.split('/').any(|part| part == "real_time" || is_threaded(part))
+    }
+
+    /// It reads its own CPU clock wherever it reads the other, so no read costs more for iron.
+    fn untimed_clock_reads(&self, _: &[Benchmark]) -> u64 {
+        u64::MAX
     }
 
     /// `SkipWithMessage` came with 1.8, and code that must build with older releases lacks it too.

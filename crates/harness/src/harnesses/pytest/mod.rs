@@ -34,9 +34,6 @@ const GENERATED_MARK: &str = "track in version control";
 /// With more, their folders are named instead.
 const MOST_FILES: usize = 12;
 
-/// A round this long makes the cost of reading the clock vanish, and is quick to calibrate.
-const ROUND_SECONDS: f64 = 0.001;
-
 /// pytest's exit code where it has collected nothing.
 const NO_TESTS: i32 = 5;
 
@@ -116,6 +113,7 @@ impl Harness for Pytest {
     fn equip(&self, program: &mut Program, job: &mut BuildJob<'_>) -> Result<(), Error> {
         let plugins = job.kit.join("python");
         write_support(&plugins.join(format!("{PLUGIN}.py")), include_str!("plugin.py"))?;
+        write_support(&plugins.join("iron_worker.py"), include_str!("iron_worker.py"))?;
         // Each side must import its own code, and not a copy that is installed.
         let source = job.untimed.folder().join("src").is_dir().then(|| PathBuf::from("src"));
         let given = job.untimed.variable("PYTHONPATH").map(env::split_paths);
@@ -131,7 +129,8 @@ impl Harness for Pytest {
         let turned_on =
             ["-p", "benchmark", "--benchmark-enable", "--benchmark-only", "-m", "", "-k", ""];
         program.words.extend(["-p", PLUGIN, "-q"].into_iter().chain(turned_on).map(String::from));
-        program.has_cpu_clock = true;
+        (program.has_cpu_clock, program.has_sliced_clock, program.keeps_step) = (true, true, true);
+        program.has_worker = job.is_live && !job.has_own_command && cfg!(target_os = "linux");
         Ok(())
     }
 
@@ -157,19 +156,26 @@ impl Harness for Pytest {
     fn invoke(&self, _: &Program, order: &Order<'_>) -> Invocation {
         let (output, is_live) =
             (order.scratch.join("output.json"), order.purpose != Purpose::Snapshot);
-        // Starting pytest costs far more than a longer run does.
-        let span = order.size.span * 2;
+        // Each run in Python has its own luck, which no length evens out. So runs are short, unless
+        // pytest has to start for each, which costs far more than a longer run does.
+        let span = match (order.is_worker, order.purpose) {
+            (true, Purpose::Pair) => order.size.span / 2,
+            (true, _) => order.size.span,
+            (false, _) => order.size.span * 2,
+        };
         let mut args = own_folders(order.scratch).to_vec();
-        args.push(format!("--benchmark-json={}", text(&output)));
-        args.push(format!("--benchmark-max-time={}", span.as_secs_f64()));
-        let meeting = order.meeting.map(|at| json!({ "folder": text(at.folder), "core": at.core }));
-        let wanted = json!({ "cases": order.cases, "is_live": is_live, "meeting": meeting, "skips_siblings": order.size.skips_siblings });
+        args.extend((!order.is_worker).then(|| format!("--benchmark-json={}", text(&output))));
+        let wanted = json!({
+            "cases": order.cases,
+            "output": text(&output),
+            "seconds": span.as_secs_f64(),
+            "is_live": is_live,
+            "is_cpu_clock": order.clock == Clock::Cpu,
+            "skips_siblings": order.size.skips_siblings,
+            "meeting": order.meeting.map(|at| json!({ "folder": text(at.folder), "core": at.core })),
+        });
         let mut env = vec![(ORDER_VARIABLE, wanted.to_string().into())];
         if is_live {
-            let timer = if order.clock == Clock::Cpu { "process_time" } else { "perf_counter" };
-            args.push(format!("--benchmark-timer=time.{timer}"));
-            args.push(format!("--benchmark-min-time={ROUND_SECONDS}"));
-            args.push("--benchmark-min-rounds=1".into());
             // The order of sets and the collisions in dicts are Python's layout.
             env.push(("PYTHONHASHSEED", order.seed.to_string().into()));
         }

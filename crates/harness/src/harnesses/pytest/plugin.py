@@ -1,30 +1,39 @@
 """The pytest plugin through which iron lists benchmarks and runs some of them.
 
 The variable IRON_ORDER holds what is wanted as JSON. Without "cases", the names of the benchmarks
-are written to the file "listing".
+are written to the file "listing". A worker collects every benchmark, and is given another order for each run.
 """
 
 from __future__ import annotations
 
 import atexit
+import copy
 import json
 import os
 import re
 import sys
 import time
 from pathlib import Path
-from typing import Any, Callable, Generator
+from typing import Any, Callable, Generator, Mapping
 
+import iron_worker
 import pytest
 
 ORDER: dict[str, Any] = json.loads(os.environ.get("IRON_ORDER", "{}"))
 CASES: list[str] | None = ORDER.get("cases")
+CLOCK = iron_worker.SlicedClock()
 
 # This module is loaded in a run that iron watches, and must be told which benchmark is running.
 REACH = sys.modules.get("iron_reach")
 
 # A marker's own settings of these would make a run long.
 SIZING_OPTIONS = ("max_time", "min_time", "min_rounds", "warmup")
+
+# A round this long makes the cost of reading the clock vanish, and is quick to calibrate.
+ROUND_SECONDS = 0.001
+
+# A `pedantic` benchmark with no more calls than this may be about just those, as of a cold start.
+FEW_CALLS = 16
 
 # No more of a file's other benchmarks are called once they have taken this much CPU time.
 MOST_SIBLING_SECONDS = 0.25
@@ -73,12 +82,14 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     vars(config.option).update(
         numprocesses=0, dist="no", cov_source=[], benchmark_compare=[], benchmark_compare_fail=None, benchmark_histogram=[]
     )
+    if iron_worker.FOLDER:
+        config.option.basetemp = os.path.join(iron_worker.FOLDER, "temporary")
     yield
 
 
 def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
     """Spares a run the import of every other test module."""
-    if CASES is None or collection_path.suffix != ".py" or collection_path.name == "__init__.py":
+    if CASES is None or iron_worker.FOLDER or collection_path.suffix != ".py" or collection_path.name == "__init__.py":
         return None
     wanted = {Path(case.split("::")[0]).name for case in CASES}
     return None if collection_path.name in wanted or "" in wanted else True
@@ -95,10 +106,13 @@ def with_siblings(wanted: list[pytest.Item], collected: list[pytest.Item]) -> li
     for item in wanted:
         earlier = (other for other in collected[: places[item]] if other.path == item.path and is_sibling(other))
         chosen.update(dict.fromkeys([*earlier, item]))
-    for item in filter(is_sibling, chosen):
-        # Its failure is for its own run to report.
-        item.add_marker(pytest.mark.xfail(strict=False), append=False)
     return list(chosen)
+
+
+def selected(collected: list[pytest.Item]) -> list[pytest.Item]:
+    named = {item.stash[NAME]: item for item in collected}
+    wanted = [named[case] for case in CASES or () if case in named]
+    return wanted if ORDER["skips_siblings"] else with_siblings(wanted, collected)
 
 
 @pytest.hookimpl(trylast=True)
@@ -116,8 +130,11 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if CASES is None:
         Path(ORDER["listing"]).write_text(json.dumps(list(named)))
         return
-    wanted = [named[case] for case in CASES if case in named]
-    items[:] = wanted if ORDER["skips_siblings"] else with_siblings(wanted, items)
+    if not iron_worker.FOLDER:
+        items[:] = selected(items)
+        for item in filter(is_sibling, items):
+            # Its failure is for its own run to report.
+            item.add_marker(pytest.mark.xfail(strict=False), append=False)
     for item in items:
         marker = item.get_closest_marker("benchmark")
         if marker and ORDER["is_live"]:
@@ -142,8 +159,112 @@ class Siblings:
             self.spent += time.process_time() - self.began
 
 
+SIBLINGS = Siblings()
+
+
 def pytest_configure(config: pytest.Config) -> None:
-    config.pluginmanager.register(Siblings())
+    config.pluginmanager.register(SIBLINGS)
+    if iron_worker.FOLDER:
+        config.pluginmanager.register(Worker(Path(iron_worker.FOLDER)))
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    if CASES is not None and not iron_worker.FOLDER:
+        size_and_time(session.config, os.environ)
+
+
+def size_and_time(config: Any, variables: Mapping[str, str]) -> None:
+    """Gives the benchmarks of one run their length and their clock."""
+    from pytest_benchmark.utils import NameWrapper
+
+    options = config._benchmarksession.options
+    options["max_time"] = ORDER["seconds"]
+    if ORDER["is_live"]:
+        timer: Callable[[], float] = time.process_time if ORDER["is_cpu_clock"] else time.perf_counter
+        if "IRON_STOPPED" in variables:
+            CLOCK.follow(variables["IRON_STOPPED"])
+            timer = CLOCK.read
+        options.update(timer=NameWrapper(timer), min_time=ROUND_SECONDS, min_rounds=1)
+
+
+class Worker:
+    """Runs benchmarks on request in this process, so that imports and shared fixtures are paid for once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.has_run: set[pytest.Item] = set()
+        # The benchmarks whose calls were cut short, and those that cannot bear that.
+        self.shortened: set[pytest.Item] = set()
+        self.whole: set[pytest.Item] = set()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        if session.testsfailed:
+            return None
+        iron_worker.serve(self.folder, lambda variables: self.run(session, variables))
+        return True
+
+    def run(self, session: Any, variables: dict[str, str]) -> bool:
+        global CASES
+        from pytest_benchmark.utils import safe_dumps
+
+        ORDER.update(json.loads(variables["IRON_ORDER"]))
+        CASES, SIBLINGS.spent, os.environ["IRON_WINDOWS"] = ORDER["cases"], 0.0, variables["IRON_WINDOWS"]
+        config, results = session.config, session.config._benchmarksession.benchmarks
+        size_and_time(config, variables)
+        has_succeeded = True
+        for item in selected(session.items):
+            if not is_sibling(item):
+                has_succeeded &= self.run_item(session, item) or self.run_whole(session, item)
+            elif item not in self.has_run:
+                self.run_item(session, item)
+        output = config.hook.pytest_benchmark_generate_json(
+            config=config, benchmarks=results, include_data=True, machine_info={}, commit_info={}
+        )
+        Path(ORDER["output"]).write_text(safe_dumps(output, ensure_ascii=True))
+        results.clear()
+        return has_succeeded
+
+    def run_item(self, session: Any, item: Any) -> bool:
+        failures = session.testsfailed
+        session._setupstate.teardown_exact(item)
+        # pytest keeps the fixtures that the next test shares, and a copy shares all but the function's own.
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=copy.copy(item))
+        self.has_run.add(item)
+        return bool(session.testsfailed == failures)
+
+    def run_whole(self, session: Any, item: pytest.Item) -> bool:
+        """A test that has failed may have counted its calls, so it gets one more try with all of them."""
+        if item not in self.shortened - self.whole:
+            return False
+        self.whole.add(item)
+        session.config._benchmarksession.benchmarks.clear()
+        Path(os.environ["IRON_WINDOWS"]).write_text("")
+        return self.run_item(session, item)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
+        """Gives `pedantic`, which fixes its own counts, only as many calls as fit in the run."""
+        fixture = item.funcargs["benchmark"]
+        pedantic, results = fixture._raw_pedantic, item.config._benchmarksession.benchmarks
+
+        def shortened(target: Callable[..., Any], **given: Any) -> Any:
+            calls, count, is_warm = given["rounds"] * given["iterations"], 1, False
+            if fixture.disabled or calls <= FEW_CALLS or item in self.whole:
+                return pedantic(target, **given)
+            self.shortened.add(item)
+            while True:
+                iterations, began = min(count, given["iterations"]), fixture._timer()
+                counts = {"iterations": iterations, "rounds": count // iterations, "warmup_rounds": 0}
+                result = pedantic(target, **{**given, **counts})
+                share = max((fixture._timer() - began) / fixture._max_time, 1e-9)
+                if is_warm and (share >= 0.5 or count == calls):
+                    return result
+                results.remove(fixture.stats)
+                count, is_warm = min(calls, 16 * count, max(count, int(count / share))), True
+
+        fixture._raw_pedantic = shortened
+        yield
 
 
 def note_rounds(fixture: Any, window: dict[str, Any]) -> None:

@@ -120,7 +120,7 @@ impl Harness for Vitest {
         let flags =
             ["--run", "--pool=forks", "--no-file-parallelism", "--no-cache", "--passWithNoTests"];
         program.words.extend(["bench"].into_iter().chain(flags).map(String::from));
-        program.has_cpu_clock = true;
+        (program.has_cpu_clock, program.keeps_step) = (true, true);
         Ok(())
     }
 
