@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use iron_envelope::{Clock, Mode};
+use iron_envelope::{Clock, Layout, Mode};
 use iron_harness::{Meeting, Purpose};
 use iron_process::activity::{Cores, Sampler, Trace};
-use iron_process::{Error, Launcher, Slicer};
-use iron_schedule::{BySide, Plan};
+use iron_process::{Error, Slicer};
+use iron_schedule::{BySide, Cluster, Plan};
 
+use crate::layouts::{Files, Linkers};
 use crate::pair_order::{Observed, PairOrder, has_failed, time_of_both};
 use crate::planned::{PlannedSide, PlannedWorkload};
 use crate::rendezvous::Rendezvous;
@@ -53,9 +54,18 @@ impl<'a> Lane<'a> {
         &self.tools[0].workers
     }
 
-    pub(crate) fn launchers(&mut self) -> BySide<&mut Launcher> {
+    /// The layout of a cluster, which is linked now if no pair has had it yet.
+    pub(crate) fn layout_of<'p>(
+        &mut self,
+        planned: &'p PlannedWorkload<'_>,
+        cluster: Cluster,
+    ) -> Option<(Layout, usize, &'p Files)> {
+        let began = Instant::now();
         let [baseline, candidate] = self.tools.each_mut().map(|tools| &mut tools.launcher);
-        BySide { baseline, candidate }
+        let linkers = &mut Linkers { plan: self.plan, launchers: BySide { baseline, candidate } };
+        let layout = planned.layouts(linkers).map(|layouts| layouts.of(cluster, linkers));
+        self.preparing += began.elapsed();
+        layout
     }
 
     /// Has each side's session make one run.

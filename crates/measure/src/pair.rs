@@ -58,7 +58,7 @@ pub(crate) fn run_pair(
     allowance: Duration,
 ) -> (JobResult, Duration) {
     let is_as_built = planned.learnt().as_built.contains(&job.size);
-    let layout = if is_as_built { None } else { planned.layout_of(job.cluster, lane) };
+    let layout = if is_as_built { None } else { lane.layout_of(planned, job.cluster) };
     let purpose = if planned.form == Form::Live { Purpose::Pair } else { Purpose::Snapshot };
     let order = PairOrder { purpose, size: size_of(job, planned), ..order_of(job) };
     let (mut result, mut checking) = (JobResult::default(), Duration::ZERO);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use iron_build::Form;
 use iron_config::Workload;
-use iron_envelope::{Benchmark, CaseId};
+use iron_envelope::{Benchmark, CaseId, Caveat, CaveatKind};
 use iron_harness::{Program, Size};
 use iron_process::RunFault;
 use iron_process::activity::Scope;
@@ -15,7 +15,7 @@ use iron_schedule::{BySide, Cluster, Plan};
 use sha2::{Digest, Sha256};
 
 use crate::built::BuiltWorkload;
-use crate::layouts::Layouts;
+use crate::layouts::{Layouts, Linkers};
 use crate::obstacles::SeenInPairs;
 use crate::plain_check::PlainCheck;
 use crate::session::Session;
@@ -25,6 +25,9 @@ const LONGEST_CHECK: usize = 400;
 
 /// Once more cases than this have failed in workers, the fault is taken to be the whole program's.
 const MOST_MISFITS: usize = 2;
+
+const AS_BUILT: &str = "was measured as it was built, so a change may be the luck of its layout; \
+                        iron can link Rust, Go and CMake 3.21 projects anew on Linux, given a C compiler";
 
 /// One workload, with a session for each side that has it.
 pub struct PlannedWorkload<'a> {
@@ -146,6 +149,39 @@ impl<'a> PlannedWorkload<'a> {
     pub(crate) fn uses_workers_for(&self, cases: &[CaseId]) -> bool {
         let is_fit = |case| !self.learnt().need_own_process.contains(case);
         self.may_use_workers() && cases.iter().all(is_fit)
+    }
+
+    /// Its layouts, which the first call sets up.
+    pub(crate) fn layouts(&self, linkers: &mut Linkers<'_>) -> Option<&Layouts> {
+        let start = || match Vec::from_iter(self.built())[..] {
+            [baseline, candidate] if self.wants_layouts() && cfg!(target_os = "linux") => {
+                Layouts::start(BySide { baseline, candidate }, self.layouts_wanted, linkers)
+            }
+            _ => None,
+        };
+        self.layouts.get_or_init(start).as_ref()
+    }
+
+    /// Where its layouts fall short, once it has had a pair.
+    pub(crate) fn layout_caveat(&self) -> Option<Caveat> {
+        let message = match self.layouts.get()? {
+            Some(layouts) => layouts.style().shortfall()?.to_owned(),
+            None if self.wants_layouts() => format!("{} {AS_BUILT}", self.workload.label),
+            None => return None,
+        };
+        Some(Caveat::new(CaveatKind::Layout, message))
+    }
+
+    fn wants_layouts(&self) -> bool {
+        self.workload.harness().is_some_and(|harness| harness.traits().is_compiled)
+            && self.layouts_wanted != Some(0)
+            && self.built().filter(|built| built.program.is_some()).count() == 2
+    }
+
+    /// How many links each layout takes on each side.
+    pub(crate) fn twins(&self) -> u32 {
+        let link = self.built().find_map(|built| built.program?.links.first());
+        link.filter(|_| self.wants_layouts()).map_or(1, |link| link.style.twins())
     }
 
     pub(crate) fn lacks_cpu_clock(&self) -> bool {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use iron_stats::sequential::FEWEST_TO_RULE_OUT;
 
 use crate::case_state::CaseState;
+use crate::event::Progress;
 use crate::job::{Job, Task};
 use crate::schedule::{Goal, Schedule};
 use crate::side::Side;
@@ -17,8 +18,24 @@ const LEAD_BEFORE_SWITCHING: f64 = 1.25;
 const LEAD_IN_BATCH: f64 = 4.0;
 
 impl Schedule<'_> {
+    /// A job that can begin now, given how much of the budget is `spent`. There is none where all
+    /// must wait for those that are running. If none is running, that means that all is done.
+    pub fn next(&mut self, spent: Duration, progress: &mut Progress<'_>) -> Option<Job> {
+        self.account.spent = spent;
+        if self.plan.is_stopped() || self.is_taken || self.running == self.account.budget.lanes {
+            return None;
+        }
+        let job = self.choose()?;
+        self.announce(&job, progress);
+        self.last_group = self.cases[job.places[0].0].group;
+        self.groups[self.last_group].begin(&job);
+        job.places.iter().for_each(|&(at, _)| self.cases[at].begin(&job));
+        (self.running, self.is_taken) = (self.running + 1, job.is_alone);
+        Some(job)
+    }
+
     /// The job that is most due, unless all must wait for those that are running.
-    pub(crate) fn choose(&mut self) -> Option<Job> {
+    fn choose(&mut self) -> Option<Job> {
         self.close_unaffordable();
         let mut ready = Vec::from_iter((0..self.cases.len()).filter_map(|at| {
             let case = &self.cases[at];

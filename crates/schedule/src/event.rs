@@ -65,3 +65,11 @@ pub struct Decided {
     /// All the rows. Figures that restate one measurement count once.
     pub total: usize,
 }
+
+/// What has been announced so far.
+#[derive(Default)]
+pub(crate) struct Announced {
+    /// How many pairs every open case had at the last forecast.
+    pub pairs: usize,
+    pub needed: Duration,
+}

@@ -5,6 +5,7 @@
 //! their own.
 #![allow(missing_docs)]
 
+mod announce;
 mod budget;
 mod case;
 mod case_state;
@@ -19,6 +20,7 @@ mod method;
 mod own_measure;
 mod pair;
 mod plan;
+mod recording;
 mod results;
 mod schedule;
 mod side;

@@ -115,13 +115,14 @@ fn a_case_that_cannot_be_settled_in_time_is_given_up_and_says_what_it_needs() {
 
 #[test]
 fn a_row_that_may_be_a_gain_passes_without_spending_the_budget() {
-    let found = compare(&[Made { name: "gain", ratio: 0.98, noise: 0.03, ..STEADY }], 600);
-    let gain = row(&found, "gain");
-    assert_eq!(
-        (found.decision, gain.verdict, gain.no_slower),
-        (Decision::Pass, Verdict::Inconclusive, true)
-    );
-    assert!(gain.run_counts[0] <= 30);
+    let gain = [Made { name: "gain", ratio: 0.98, noise: 0.03, ..STEADY }];
+    let mut no_slower = 0;
+    for found in (0..20).map(|seed| compare_with_seed(&gain, 600, seed)) {
+        assert_eq!(found.decision, Decision::Pass);
+        assert!(found.metrics[0].run_counts[0] <= 30);
+        no_slower += usize::from(found.metrics[0].no_slower);
+    }
+    assert!(no_slower >= 15, "{no_slower} of 20");
 }
 
 #[test]

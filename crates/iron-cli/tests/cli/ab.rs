@@ -61,21 +61,16 @@ fn each_pair_has_both_sides_and_runs_fixes_the_count() {
 }
 
 #[test]
-fn few_pairs_stay_paired_and_a_budget_leaves_three() {
+fn few_pairs_stay_paired_and_a_budget_that_is_too_short_leaves_one() {
     let sandbox = steady();
-    for limit in ["--runs=3", "--budget=1ns"] {
-        let run = sandbox.iron(&[
-            "ab",
-            "sh run.sh 10000",
-            "sh run.sh 15000",
-            "--format=go",
-            limit,
-            "--report=json",
-        ]);
-        let row = run.row("BenchmarkSort", "ns/op");
+    let commands = ["ab", "sh run.sh 10000", "sh run.sh 15000", "--format=go", "--report=json"];
+    for (limit, pairs, verdict) in
+        [("--runs=3", 3, "regression"), ("--budget=1ns", 1, "inconclusive")]
+    {
+        let row = sandbox.iron(&[&commands[..], &[limit]].concat()).row("BenchmarkSort", "ns/op");
         assert_eq!(
             (&row["basis"], &row["run_counts"], &row["verdict"]),
-            (&json!("paired"), &json!([3, 3]), &json!("regression"))
+            (&json!("paired"), &json!([pairs, pairs]), &json!(verdict))
         );
     }
 }

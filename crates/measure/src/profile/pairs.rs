@@ -162,7 +162,7 @@ fn profile_pair(
         (profiling, lane.plan);
     // Layout does not change a count of instructions.
     let is_timed = *profiler != Profiler::Callgrind;
-    let layout = is_timed.then(|| planned.layout_of(number % FEWEST_LAYOUTS, lane)).flatten();
+    let layout = is_timed.then(|| lane.layout_of(planned, number % FEWEST_LAYOUTS)).flatten();
     let order = PairOrder {
         first: Side::BOTH[number % 2],
         size: *size,
