@@ -10,6 +10,8 @@ use iron_stats::Estimate;
 /// Fewer samples in a state than this may be one chance stall.
 const FEWEST_SAMPLES: u32 = 3;
 
+/// Fewer samples than this can miss a state altogether.
+const FEWEST_TO_CLEAR: u32 = 12;
 /// A case that waits for more than this share of its time is timed by the wall clock.
 const MOST_WAITING: f64 = 0.1;
 
@@ -58,12 +60,15 @@ pub(crate) fn in_probe(counted: Activity, activity: Activity, window: &Window) -
     let is_often = |count, most| count >= FEWEST_SAMPLES && activity.share(count) > most * timed;
     let reading = CLOCK_READ.as_secs_f64() * window.clock_reads as f64;
     // On a busy machine a runtime's threads queue for a core, and look busy though they do no work.
-    let most_help = HOUSEKEEPING + window.timed().mul_f64(MOST_PARALLEL);
-    let is_helped = window.helped().is_none_or(|helped| helped > most_help);
+    let most_help = HOUSEKEEPING + window.cpu().mul_f64(MOST_PARALLEL * timed);
+    let is_helped = window.helped().map(|helped| helped > most_help);
+    // The sampler may itself have had to queue, and then it cannot clear threads that did work.
+    let is_unseen = is_helped == Some(true) && activity.samples < FEWEST_TO_CLEAR;
+    let is_seen = is_helped != Some(false) && is_often(activity.parallel, MOST_PARALLEL);
     let obstacles = [
         (window.has_own_clock, Obstacle::OwnClock),
         (window.waits_for_time || is_often(activity.waiting, MOST_WAITING), Obstacle::Waits),
-        (is_helped && is_often(activity.parallel, MOST_PARALLEL), Obstacle::Parallel),
+        (window.is_parallel || is_seen || is_unseen, Obstacle::Parallel),
         (is_often(counted.waiting, MOST_WAITING), Obstacle::Parallel),
         (reading > MOST_CLOCK_READING * window.timed().as_secs_f64(), Obstacle::ReadsClock),
     ];
@@ -134,11 +139,20 @@ mod tests {
     #[test]
     fn threads_that_only_queue_for_a_core_are_no_parallel_work() {
         let obstacle = |helped: u64| {
-            let window = format!(r#"{{"start": 0, "end": 40000000, "helped": {helped}}}"#);
+            let window = format!(r#"{{"start": 0, "end": 400000000, "cpu": 40000000, "helped": {helped}}}"#);
             let queueing = Activity { parallel: 60, ..seen(100, 0, 0) };
             in_probe(queueing, queueing, &serde_json::from_str(&window).unwrap())
         };
         assert_eq!([1_500_000, 15_000_000].map(obstacle), [None, Some(Obstacle::Parallel)]);
+    }
+
+    #[test]
+    fn parallel_work_is_known_without_samples() {
+        for fields in [r#""is_parallel": true"#, r#""cpu": 5000000, "helped": 4000000"#] {
+            let window = format!(r#"{{"start": 0, "end": 40000000, {fields}}}"#);
+            let found = in_probe(seen(2, 0, 0), seen(2, 0, 0), &serde_json::from_str(&window).unwrap());
+            assert_eq!(found, Some(Obstacle::Parallel), "{fields}");
+        }
     }
 
     #[test]

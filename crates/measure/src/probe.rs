@@ -167,6 +167,7 @@ impl Prober<'_, '_, '_> {
             let obstacle = obstacles::in_probe(counted, all, &window);
             let is_helped = window.helped() > Some(window.length().mul_f64(CONCLUSIVE_HELP));
             is_conclusive |= all.samples > CONCLUSIVE_SAMPLES
+                || window.is_parallel && obstacle == Some(Obstacle::Parallel)
                 || is_helped && obstacle == Some(Obstacle::Parallel) && all.waiting == 0;
             seen.extend(obstacle);
         }

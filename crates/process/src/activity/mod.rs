@@ -54,6 +54,10 @@ pub struct Window {
     pub clock_reads: u64,
     /// The CPU time of the threads that worked beside the benchmark's own, where the harness can tell.
     helped: Option<u64>,
+    /// The CPU time of all its threads, where the harness tells `helped`.
+    cpu: u64,
+    /// The benchmark asked its harness to run it on several cores.
+    pub is_parallel: bool,
     /// What the harness printed of its plan for this case.
     pub plan: String,
     /// There is none where the window spans all the cases of the run.
@@ -75,6 +79,7 @@ impl Window {
             timed: self.timed.zip(later.timed).map(|(one, other)| one + other),
             has_own_clock: self.has_own_clock || later.has_own_clock,
             waits_for_time: self.waits_for_time || later.waits_for_time,
+            is_parallel: self.is_parallel || later.is_parallel,
             clock_reads: self.clock_reads + later.clock_reads,
             ..self
         }
@@ -82,6 +87,10 @@ impl Window {
 
     pub fn helped(&self) -> Option<Duration> {
         self.helped.map(Duration::from_nanos)
+    }
+
+    pub fn cpu(&self) -> Duration {
+        Duration::from_nanos(self.cpu)
     }
 
     /// Its start and its end, in seconds.

@@ -28,8 +28,11 @@ var (
 	ironStopped []byte
 	ironEpoch   = time.Now()
 
-	// In a probe, the CPU time of the other threads while the window was open.
-	ironHelpedNanos int64
+	// In a probe, the CPU time of the other threads and of all while the window was open.
+	ironHelpedNanos, ironCPUNanos int64
+
+	// The benchmark has called RunParallel, with several cores to use.
+	ironIsParallel bool
 
 	// When the timer was last reset and stopped, and how often it was started in between.
 	ironWindowStart, ironWindowEnd, ironClockReads int64
@@ -102,9 +105,9 @@ func ironOpenWindow() {
 	// On a busy machine one goroutine hops between threads, which would look like parallel work.
 	if ironIsProbe {
 		runtime.LockOSThread()
-		ironHelpedNanos = -ironOthersNanos()
+		ironHelpedNanos, ironCPUNanos = -ironOthersNanos(), -ironReadNanos(ironProcessCPUClock)
 	}
-	ironWindowStart, ironClockReads = ironReadNanos(ironMonotonicClock), 0
+	ironWindowStart, ironClockReads, ironIsParallel = ironReadNanos(ironMonotonicClock), 0, false
 }
 
 // ironSpent is how much of its time a run has used. A timer that stops in each iteration counts a
@@ -120,6 +123,7 @@ func ironSpent(timed time.Duration) time.Duration {
 func ironCloseWindow() {
 	if ironIsProbe {
 		ironHelpedNanos += ironOthersNanos()
+		ironCPUNanos += ironReadNanos(ironProcessCPUClock)
 	}
 	ironWindowEnd = ironReadNanos(ironMonotonicClock)
 }
@@ -136,9 +140,10 @@ func ironReport(timed time.Duration, reported map[string]float64) {
 	if helped < 0 {
 		helped = 0
 	}
-	const format = `{"pid": %d, "start": %d, "end": %d, "timed": %d, "clock_reads": %d, "has_own_clock": %t, "helped": %d}`
+	const format = `{"pid": %d, "start": %d, "end": %d, "timed": %d, "clock_reads": %d, "has_own_clock": %t, ` +
+		`"helped": %d, "cpu": %d, "is_parallel": %t}`
 	window := fmt.Sprintf(format, os.Getpid(), ironWindowStart, ironWindowEnd, timed.Nanoseconds(),
-		ironClockReads, hasOwnTime || hasOwnRate, helped)
+		ironClockReads, hasOwnTime || hasOwnRate, helped, ironCPUNanos, ironIsParallel)
 	os.WriteFile(ironWindowsFile, []byte(window), 0o600)
 }
 

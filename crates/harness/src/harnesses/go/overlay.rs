@@ -10,7 +10,7 @@ use crate::program::{text, write_support};
 
 /// What is replaced in `testing/benchmark.go`. Of each list, one entry must be found: Go 1.23
 /// renamed the timer's clock.
-const TIMER_PATCHES: [&[(&str, &str)]; 7] = [
+const TIMER_PATCHES: [&[(&str, &str)]; 8] = [
     &[
         ("b.start = time.Now()", "b.start = ironStart()"),
         ("b.start = highPrecisionTimeNow()", "b.start = highPrecisionTime{now: ironStart()}"),
@@ -32,6 +32,10 @@ const TIMER_PATCHES: [&[(&str, &str)]; 7] = [
     &[(
         "\tif sub.run1() {\n",
         "\tif !ok { sub.benchTime.n = 1; ironRunSibling(sub.run1) } else if sub.run1() {\n",
+    )],
+    &[(
+        "RunParallel(body func(*PB)) {",
+        "RunParallel(body func(*PB)) { ironIsParallel = runtime.GOMAXPROCS(0) > 1;",
     )],
 ];
 
