@@ -72,7 +72,7 @@ step_prepare() {
         [[ $INPUT_MERGE != true ]] || give_up "a job takes shard or merge, not both"
     fi
     local value
-    for value in "$INPUT_STRICT" "$INPUT_MERGE" "$INPUT_COMMENT" "$INPUT_CACHE"; do
+    for value in "$INPUT_STRICT" "$INPUT_MERGE" "${INPUT_COMMENT/#changes/true}" "$INPUT_CACHE"; do
         [[ $value =~ ^(true|false)$ ]] ||
             give_up "strict, merge, comment and cache take true or false, not '$value'"
     done
@@ -126,9 +126,15 @@ step_fetch() {
     enter_project
     git rev-parse --quiet --verify HEAD >/dev/null ||
         give_up "there is no git checkout here; run actions/checkout first"
+    lend_token_to_git
+    # In a merge queue, the base is the commit of the entry ahead, which is on no branch yet.
+    if [[ $INPUT_BASE =~ ^[0-9a-f]{40,64}$ ]]; then
+        quoted fetch_history "$INPUT_BASE" || give_up "cannot fetch the history that leads to $INPUT_BASE"
+        printf %s "$INPUT_BASE" >"$ACTION_WORK/base"
+        return
+    fi
     local branch=${INPUT_BASE#refs/heads/}
     git check-ref-format "refs/heads/$branch" || give_up "name a branch in the input base"
-    lend_token_to_git
     local base="refs/remotes/origin/$branch"
     quoted fetch_history "$base" "+refs/heads/$branch:$base" ||
         give_up "cannot fetch the branch $branch from origin; check the input base, and that" \
@@ -216,7 +222,9 @@ step_publish() {
     summarise "$code" "$verdict" "$markdown" >"$body"
     cat "$body" >>"$GITHUB_STEP_SUMMARY"
     if [[ $INPUT_COMMENT != false && $ACTION_PULL_REQUEST && -z $INPUT_SHARD ]] && is_key; then
-        comment "$body" || echo "::warning title=iron::The comment was not written; the report is" \
+        local may_begin=true
+        [[ $INPUT_COMMENT != changes ]] || has_news "$code" "$ACTION_WORK/report.json" || may_begin=false
+        comment "$body" "$may_begin" || echo "::warning title=iron::The comment was not written; the report is" \
             "in the job summary. A comment needs gh and the permission pull-requests: write," \
             "which a pull request from a fork does not get."
     fi
@@ -254,6 +262,8 @@ summarise() {
         "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
 }
 
+# usage: comment MARKDOWN MAY_BEGIN
+# An earlier comment is always updated, so that it cannot go on accusing a branch that was mended.
 comment() {
     local -x GH_TOKEN=$INPUT_TOKEN GH_ENTERPRISE_TOKEN=$INPUT_TOKEN
     local -x MARKER="<!-- iron: $INPUT_COMMENT_KEY -->" AUTHOR
@@ -267,7 +277,7 @@ comment() {
         | select(.body // "" | startswith(env.MARKER)) | .id') || return
     if [[ $ids ]]; then
         gh api --silent --method PATCH "$issues/comments/${ids%%$'\n'*}" -F "body=@$file"
-    else
+    elif [[ $2 == true ]]; then
         gh api --silent --method POST "$issues/$ACTION_PULL_REQUEST/comments" -F "body=@$file"
     fi
 }

@@ -29,7 +29,7 @@ pub use error::Error;
 pub use git::reader::{Commit, Unversioned};
 pub use history::{Ancestry, CommitRange};
 pub use repository::Repository;
-pub use slug::{baseline_path, chip_slug};
+pub use slug::{baseline_path, baseline_paths, chip_slug};
 pub use trailers::{Trailer, Trailers};
 pub use tree_lock::TreeLock;
 pub use working_tree::Fingerprint;

@@ -18,3 +18,16 @@ pub fn chip_slug(name: &str) -> String {
 pub fn baseline_path(chip: &str) -> PathBuf {
     Path::new("baselines").join(format!("{}.json", chip_slug(chip)))
 }
+
+/// Where to look for a chip's baseline: under its own name, and then under that name less its
+/// generation, which several generations share.
+///
+/// ```
+/// let paths = iron_baseline::baseline_paths("AMD EPYC family 25 model 17");
+/// assert!(paths[0].ends_with("amd-epyc-family-25-model-17.json") && paths[1].ends_with("amd-epyc.json"));
+/// ```
+pub fn baseline_paths(chip: &str) -> Vec<PathBuf> {
+    let slug = chip_slug(chip);
+    let shared = slug.rsplit_once("-family-").filter(|(_, rest)| rest.contains("-model-"));
+    [chip].into_iter().chain(shared.map(|(name, _)| name)).map(baseline_path).collect()
+}

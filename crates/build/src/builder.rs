@@ -125,7 +125,7 @@ impl<'a> Builder<'a> {
         form: Form,
         announce: &mut dyn FnMut(&str),
     ) -> Result<(), Error> {
-        for workload in &build.recipe.workloads {
+        for workload in build.recipe.selected() {
             let key = (Arc::clone(&workload.label), form);
             let Some(harness) = workload.harness().filter(|_| !build.programs.contains_key(&key))
             else {
@@ -152,8 +152,9 @@ impl<'a> Builder<'a> {
         let Some(harness) = workload.harness().filter(|_| place.folder.is_dir()) else {
             return Ok(None);
         };
-        let wants_layouts =
-            form == Form::Live && self.layouts.or(self.config.layouts_of(workload)) != Some(0);
+        let wants_layouts = form == Form::Live
+            && harness.is_timed()
+            && self.layouts.or(self.config.layouts_of(workload)) != Some(0);
         let mut build_dir = build.site.make_build_dir()?;
         if self.is_profiling {
             build_dir.push(PROFILED_FOLDER);

@@ -52,7 +52,7 @@ impl Recipe {
                 let expanded = Workload::expand(&as_run_by(table, theirs), &file);
                 for (workload, own) in workloads.iter_mut().zip(expanded.into_iter().flatten()) {
                     // The rows of both sides stand for one benchmark, whatever their commands.
-                    *workload = Workload { hash: workload.hash.take(), ..own };
+                    *workload = Workload { hash: workload.hash.take(), part: workload.part, ..own };
                 }
             } else {
                 workloads.iter_mut().for_each(|workload| workload.is_borrowed = own.is_some());
@@ -67,7 +67,13 @@ impl Recipe {
                 None => recipes.push(Self { build: build.clone(), env, workloads }),
             }
         }
+        recipes.retain(|recipe| recipe.selected().next().is_some());
         recipes
+    }
+
+    /// The workloads that are to be built.
+    pub fn selected(&self) -> impl Iterator<Item = &Workload> {
+        self.workloads.iter().filter(|own| own.is_selected())
     }
 
     /// All that it says of how to build. What one such text built is not reused for another.
@@ -92,11 +98,9 @@ impl Recipe {
 
     /// Each distinct build, and whether only borrowed benchmarks need it.
     pub fn commands(&self) -> Vec<(BuildCommand, bool)> {
-        let shared = self
-            .build
-            .iter()
-            .flat_map(|build| self.workloads.iter().map(move |w| (build, w, false)));
-        let own = self.workloads.iter().filter_map(|w| Some((w.bench.build.as_ref()?, w, true)));
+        let shared =
+            self.build.iter().flat_map(|build| self.selected().map(move |w| (build, w, false)));
+        let own = self.selected().filter_map(|w| Some((w.bench.build.as_ref()?, w, true)));
         let (mut commands, mut places) = (Vec::new(), HashMap::new());
         for (template, workload, takes_params) in shared.chain(own) {
             let mut params = workload.params.clone();

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use iron_envelope::{Better, Kind};
+use iron_envelope::{Agreement, Better, Kind};
 use iron_readers::Mapping;
 
 use crate::file::{Bench, CheckRule, MetricRule};
-use crate::values::Several;
+use crate::values::{Several, Within};
+
+/// Each command of a race is compared with each other.
+const MOST_COMMANDS: usize = 100;
 
 /// A figure that a command prints.
 #[derive(Debug, Clone, Default)]
@@ -23,7 +26,11 @@ pub struct OutputMetric {
 
 /// A benchmark with only the metrics and checks of these commands.
 pub(crate) fn rules(commands: &Commands) -> Result<Bench, String> {
-    let mut bench = Bench::default();
+    if !(2..=MOST_COMMANDS).contains(&commands.commands.len()) {
+        return Err(format!("give 2 to {MOST_COMMANDS} commands"));
+    }
+    let within = |relative| Within(Agreement { relative, absolute: 0.0 });
+    let mut bench = Bench { agree_within: commands.agree_within.map(within), ..Bench::default() };
     for metric in &commands.metrics {
         let rule = MetricRule {
             regex: Some(metric.regex.clone()),
@@ -46,12 +53,12 @@ pub(crate) fn rules(commands: &Commands) -> Result<Bench, String> {
     Ok(bench)
 }
 
-/// Two commands to compare, where there is no `iron.toml`.
+/// Commands to compare, where there is no `iron.toml`.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Commands {
-    /// The baseline's command, then the candidate's.
-    pub commands: [String; 2],
+    /// The baseline's command, then the candidate's or the rest of a race.
+    pub commands: Vec<String>,
     /// The harness whose rows they give. Without it they are timed.
     pub format: Option<String>,
     /// The mappings that `format` may name.
@@ -70,4 +77,6 @@ pub struct Commands {
     pub metrics: Vec<OutputMetric>,
     /// Answers that they print, each as its name and a pattern.
     pub checks: Vec<(String, String)>,
+    /// The fraction by which the numbers of those answers may differ.
+    pub agree_within: Option<f64>,
 }

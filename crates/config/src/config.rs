@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use iron_envelope::Envelope;
 use iron_host::Target;
 use iron_readers::Mapping;
-use iron_verdict::Options;
+use iron_verdict::{Options, Rule};
 
 use crate::Error;
 use crate::commands::{self, Commands};
@@ -67,6 +67,9 @@ impl Config {
         let file: File = toml::from_str(&text).map_err(|error| {
             fault(error.span().map(|span| span.start), explain(error.message()))
         })?;
+        for rule in &file.rule {
+            rule.get_ref().check().map_err(|cause| fault(Some(rule.span().start), cause.into()))?;
+        }
         let workloads = expand(&file).map_err(|(offset, cause)| fault(Some(offset), cause))?;
         Ok(Self { root: root.to_owned(), text, file, workloads, baseline_command: None })
     }
@@ -77,7 +80,8 @@ impl Config {
         Ok(Self { file, workloads, ..self.clone() })
     }
 
-    /// A project of one benchmark in `root`, whose command differs between the sides.
+    /// A project of one benchmark in `root`, whose command differs between the sides. More than two
+    /// commands make a race, which has a workload for each.
     pub fn of_commands(commands: Commands, root: &Path) -> Result<Self, Error> {
         let rules = commands::rules(&commands).map_err(Error::Invalid)?;
         let Commands { commands, format, formats, output, prepare, timeout, judge, gpu, .. } =
@@ -89,11 +93,17 @@ impl Config {
             iron_shell::words(text)
                 .map_err(|cause| Error::Invalid(format!("`{text}`: {cause}")))?;
         }
-        let ([baseline, command], name) = (commands, "command".to_owned());
-        let bench = Bench { name, command, format, output, prepare, judge, ..rules };
-        let workloads = vec![Workload::of_command(bench, &file).map_err(Error::Invalid)?];
-        let (root, baseline_command) = (root.to_owned(), Some(baseline));
-        Ok(Self { root, text: String::new(), file, workloads, baseline_command })
+        let name = "command".to_owned();
+        let bench = Bench { name, format, output, prepare, judge, ..rules };
+        let (baseline_command, is_race) = (commands.first().cloned(), commands.len() > 2);
+        let mut workloads = Vec::new();
+        for (at, command) in commands.into_iter().enumerate().skip((!is_race).into()) {
+            let mut workload = Workload::of_command(Bench { command, ..bench.clone() }, &file)
+                .map_err(Error::Invalid)?;
+            workload.label = if is_race { format!("#{}", at + 1).into() } else { workload.label };
+            workloads.push(workload);
+        }
+        Ok(Self { root: root.to_owned(), text: String::new(), file, workloads, baseline_command })
     }
 
     /// The JSON Schema of the file.
@@ -156,8 +166,15 @@ impl Config {
         &self.file.formats
     }
 
-    /// Adds the file's hot rows and directions to the options.
+    /// Its `[[rule]]` tables.
+    pub fn rules(&self) -> Vec<Rule> {
+        self.file.rule.iter().map(|rule| rule.get_ref().to_rule()).collect()
+    }
+
+    /// Adds the file's hot rows and directions to the options, and gives them its rules in place of
+    /// any others.
     pub fn extend_options(&self, options: &mut Options) {
+        options.rules = self.rules();
         options.hot.extend(&*self.file.hot);
         options.higher_is_better.extend(&*self.file.higher_is_better);
         options.lower_is_better.extend(&*self.file.lower_is_better);

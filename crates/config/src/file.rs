@@ -10,7 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::values::{Fraction, Scalar, Several, Time};
+use crate::rule::RuleTable;
+use crate::values::{Fraction, Scalar, Several, Time, Within};
 use iron_harness::HarnessName;
 
 /// The benchmarks of a project, and how to judge them.
@@ -28,7 +29,7 @@ pub struct File {
     pub warmup: Option<usize>,
     /// How long one run may take. The default is 30 minutes.
     pub timeout: Option<Time>,
-    /// How long all the runs may take. A live comparison's default is 10 minutes.
+    /// The time for all that follows the builds. A live comparison's default is 10 minutes.
     pub budget: Option<Time>,
     /// The smallest change that matters. The default is 2%.
     pub tolerance: Option<Fraction>,
@@ -60,6 +61,9 @@ pub struct File {
     pub context: BTreeMap<String, Fact>,
     /// How to read your own JSON, by the name that `format` then takes.
     pub formats: BTreeMap<String, Mapping>,
+    /// Rules for some rows.
+    #[schemars(with = "Vec<RuleTable>")]
+    pub rule: Vec<Spanned<RuleTable>>,
     /// The benchmarks.
     #[schemars(with = "Vec<Bench>")]
     pub bench: Vec<Spanned<Bench>>,
@@ -117,7 +121,8 @@ pub struct Bench {
     pub format: Option<String>,
     /// The file or folder that the command writes its results to, instead of printing them.
     pub output: Option<String>,
-    /// A command that prints the harness's benchmarks, one a line, for `{filter}` to pick from.
+    /// A command that prints the harness's benchmarks, one a line. The command picks from them by
+    /// the pattern `{filter}`, or runs one by its name, `{case}`.
     pub list: Option<String>,
     /// Run once in each checkout, after the project's `build`.
     pub build: Option<String>,
@@ -141,8 +146,9 @@ pub struct Bench {
     pub valgrind: bool,
     /// A reference implementation, run in alternation with the command.
     pub reference: Option<String>,
-    /// How far the numbers in the reference's answer may be from the command's.
-    pub agree_within: Option<Agreement>,
+    /// How far the numbers in the reference's answer may be from the command's. Without a
+    /// reference, how far those of its checks may differ between runs and between the sides.
+    pub agree_within: Option<Within>,
     /// Run before each run, and not timed.
     pub prepare: Option<String>,
     /// Run after each run, and not timed.
@@ -186,16 +192,6 @@ pub struct Bench {
 pub enum Cache {
     Warm,
     Cold,
-}
-
-/// Two numbers agree if they are within either bound.
-#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Agreement {
-    /// A fraction of the reference's number.
-    pub relative: f64,
-    /// A difference.
-    pub absolute: f64,
 }
 
 /// A figure. It takes one of `regex`, `pointer` and `expr`.
@@ -247,6 +243,8 @@ pub struct CheckRule {
     pub pointer: Option<String>,
     /// "stdout", or a file that the command writes.
     pub sha256: Option<String>,
+    /// How far its numbers may differ between runs and between the sides.
+    pub agree_within: Option<Within>,
 }
 
 pub fn reader(format: &str, file: &File) -> Result<Reader, String> {

@@ -7,7 +7,8 @@ use iron_verdict::{DEFAULT_TOLERANCE, Patterns};
 
 use crate::config::Config;
 use crate::error::Error;
-use crate::file::{Agreement, Bench, File, MetricRule};
+use crate::file::{Bench, File, MetricRule};
+use crate::rule::{Quantity, RuleTable};
 use crate::values::{Fraction, Several};
 
 /// A change to `iron.toml` that could let a loss or a wrong answer pass.
@@ -59,6 +60,7 @@ impl Config {
         let (mut file, old) = (self.file.clone(), &base.file);
         let mut holder = Holder { accept, loosened, place: String::new() };
         holder.hold_top_level(&mut file, old);
+        holder.hold_rules(&mut file, old);
 
         let read_here = |path: &Path| fs::read(self.root().join(path)).ok();
         let (new_keys, old_keys) = (keys(&file, &read_here), keys(old, read_at_base));
@@ -120,6 +122,17 @@ impl Holder<'_> {
         }
     }
 
+    /// Where the branch's rules are looser in any way, the base's hold, with the branch's limits added.
+    fn hold_rules(&mut self, new: &mut File, old: &File) {
+        if self.holds(are_rules_looser(new, old), "rule", "loosens or drops a") {
+            for rule in new.rule.iter_mut().map(|rule| rule.get_mut()) {
+                (rule.tolerance, rule.gates) = (None, None);
+            }
+            new.rule.retain(|rule| rule.get_ref().check().is_ok());
+            new.rule.extend(old.rule.iter().cloned());
+        }
+    }
+
     /// `inherited` has the new and the old tolerance of the top level.
     fn hold_bench(&mut self, new: &mut Bench, old: &Bench, inherited: [Option<Fraction>; 2]) {
         let old_tolerance = old.tolerance.or(inherited[1]);
@@ -173,10 +186,11 @@ impl Holder<'_> {
         if self.holds_as(is_changed, "reference", "changes or drops", true) {
             (new.reference, new.agree_within) = (old.reference.clone(), old.agree_within);
         }
-        let [ours, theirs]: [Agreement; 2] =
-            [&*new, old].map(|it| it.agree_within.unwrap_or_default());
+        let [ours, theirs] =
+            [&*new, old].map(|it| it.agree_within.map(|own| own.0).unwrap_or_default());
         let is_wider = ours.relative > theirs.relative || ours.absolute > theirs.absolute;
-        if self.holds_as(is_wider && old.reference.is_some(), "agree_within", "widens", true) {
+        let has_answers = old.reference.is_some() || !old.checks.is_empty();
+        if self.holds_as(is_wider && has_answers, "agree_within", "widens", true) {
             new.agree_within = old.agree_within;
         }
     }
@@ -197,6 +211,44 @@ impl Holder<'_> {
 
 fn size(tolerance: Option<Fraction>) -> f64 {
     tolerance.map_or(DEFAULT_TOLERANCE, |fraction| fraction.0)
+}
+
+/// Globs cannot be compared, so a rule is set against the other file's for the very same rows, or
+/// else against every tolerance that the base has.
+fn are_rules_looser(new: &File, old: &File) -> bool {
+    let [news, olds] =
+        [new, old].map(|file| Vec::from_iter(file.rule.iter().map(|it| it.get_ref())));
+    let has = |rules: &[&RuleTable], like: &RuleTable, test: &dyn Fn(&RuleTable) -> bool| {
+        rules.iter().any(|own| own.has_same_rows(like) && test(own))
+    };
+    let benches = old.bench.iter().map(|bench| bench.get_ref());
+    let of_benches =
+        benches.flat_map(|own| own.metrics.values().map(|it| it.tolerance).chain([own.tolerance]));
+    let stated = of_benches.chain(olds.iter().map(|rule| rule.tolerance)).flatten().map(|it| it.0);
+    let (least, most) = stated
+        .fold((size(old.tolerance), size(old.tolerance)), |(least, most), own| {
+            (least.min(own), most.max(own))
+        });
+    let adds = news.iter().any(|&new| {
+        let is_covered = |given: Fraction| {
+            given.0 <= least
+                || has(&olds, new, &|old| old.tolerance.is_some_and(|it| given.0 <= it.0))
+        };
+        new.gates == Some(false) && !has(&olds, new, &|old| old.gates == Some(false))
+            || !new.tolerance.is_none_or(is_covered)
+    });
+    let is_within = |new: &Option<Quantity>, old: &Quantity, sign: f64| {
+        new.as_ref()
+            .and_then(|new| new.beside(old))
+            .is_some_and(|[new, old]| sign * (new - old) <= 0.0)
+    };
+    let drops = olds.iter().any(|&old| {
+        old.tolerance.is_some_and(|it| it.0 < most)
+            && !has(&news, old, &|new| new.tolerance.is_some())
+            || old.max.iter().any(|max| !has(&news, old, &|new| is_within(&new.max, max, 1.0)))
+            || old.min.iter().any(|min| !has(&news, old, &|new| is_within(&new.min, min, -1.0)))
+    });
+    adds || drops
 }
 
 /// A limit that was not there before is a lower one.
@@ -288,6 +340,25 @@ mod tests {
                 (Config::parse(old.as_bytes(), "p".as_ref()).unwrap(), Vec::new());
             held.held_to(&base, &|_| None, &Patterns::default(), &mut left).unwrap();
             assert!(left.is_empty(), "{new}: {left:?}");
+        }
+    }
+
+    #[test]
+    fn a_rule_may_be_tightened_but_not_loosened() {
+        let rule = |keys: &str| format!("{BENCH}[[rule]]\nmatch = 'b'\n{keys}");
+        for (tight, loose) in [
+            (BENCH.into(), rule("gates = false")),
+            (BENCH.into(), rule("tolerance = '9%'")),
+            (rule("tolerance = '1%'"), BENCH.into()),
+            (rule("tolerance = '5%'"), rule("tolerance = '9%'")),
+            (rule("max = '900 us'"), rule("max = '1 ms'")),
+            (rule("min = 5"), rule("min = 4")),
+            (rule("max = 5"), BENCH.into()),
+        ] {
+            assert_eq!(hold(&loose, &tight, &[]).1, [""; 0], "{tight}");
+            let (held, loosened) = hold(&tight, &loose, &[]);
+            assert_eq!(loosened, ["rule"], "{loose}");
+            assert!(!are_rules_looser(&held.file, &hold(&tight, &tight, &[]).0.file), "{loose}");
         }
     }
 

@@ -10,6 +10,8 @@ pub mod figures;
 pub mod file;
 mod held;
 mod nearest;
+mod rule;
+mod selection;
 mod values;
 mod workload;
 
@@ -19,4 +21,4 @@ pub use error::Error;
 pub use extract::Output;
 pub use held::Loosening;
 pub use values::{parse_duration, parse_fraction};
-pub use workload::{DEFAULT_TIMEOUT, Workload};
+pub use workload::{DEFAULT_TIMEOUT, Part, Workload};

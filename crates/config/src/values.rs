@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use iron_envelope::Agreement;
 use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -107,6 +108,31 @@ impl<T> std::ops::Deref for Several<T> {
             Self::One(value) => std::slice::from_ref(value),
             Self::List(values) => values,
         }
+    }
+}
+
+/// How far numbers may differ: a fraction such as "1%", or a table with `relative` and `absolute`.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(from = "Bounds")]
+pub struct Within(pub Agreement);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected a fraction such as \"1%\", or { relative = …, absolute = … }"
+)]
+#[schemars(inline)]
+enum Bounds {
+    Relative(Fraction),
+    Both(Agreement),
+}
+
+impl From<Bounds> for Within {
+    fn from(bounds: Bounds) -> Self {
+        Self(match bounds {
+            Bounds::Relative(Fraction(relative)) => Agreement { relative, absolute: 0.0 },
+            Bounds::Both(both) => both,
+        })
     }
 }
 

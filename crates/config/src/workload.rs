@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use iron_envelope::Benchmark;
+use iron_envelope::{Benchmark, Shard};
 use iron_readers::Reader;
 
 use crate::extract::Extractor;
@@ -40,6 +40,18 @@ pub struct Workload {
     pub tolerance: Option<f64>,
     /// Absent where the sides are meant to differ, and where iron writes the command itself.
     pub hash: Option<String>,
+    pub part: Part,
+}
+
+/// How much of a workload a filter and a shard leave to this run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    /// Its cases are dealt to all the shards, if there are any.
+    Shared,
+    /// Only some shards build it, and this is one of those.
+    Dealt(Shard),
+    /// It is neither built nor run.
+    LeftOut,
 }
 
 impl Workload {
@@ -89,8 +101,9 @@ impl Workload {
             && variables.chain(bench.serve.clone()).any(|text| text.contains("{port}"));
         let extractor = Extractor::new(&bench, params)?;
         let writes_results = bench.output.is_some() || bench.command.contains("{output}");
-        let implied =
-            (writes_results && extractor.is_empty() || bench.list.is_some()).then_some("auto");
+        let implied = (writes_results && extractor.is_empty()
+            || bench.list.is_some() && !runs_by_name(&bench))
+        .then_some("auto");
         let of_harness = bench.harness.map(|name| name.harness().traits().key);
         let format = of_harness.or(bench.format.as_deref()).or(implied);
         let reader = format.map(|format| reader(format, file)).transpose()?;
@@ -106,12 +119,27 @@ impl Workload {
             timeout: bench.timeout.or(file.timeout).map_or(DEFAULT_TIMEOUT, |time| time.0),
             tolerance: bench.tolerance.or(file.tolerance).map(|fraction| fraction.0),
             hash: None,
+            part: Part::Shared,
             bench,
         })
     }
 
     pub fn harness(&self) -> Option<&'static dyn Harness> {
         self.bench.harness.map(|name| name.harness())
+    }
+
+    pub fn is_selected(&self) -> bool {
+        self.part != Part::LeftOut
+    }
+
+    /// Whether its rows have names of their own.
+    pub fn has_cases(&self) -> bool {
+        self.reader.is_some() || self.bench.list.is_some()
+    }
+
+    /// Whether its command runs one listed case, by its name.
+    pub fn runs_by_name(&self) -> bool {
+        runs_by_name(&self.bench)
     }
 
     /// A path, a variable or an argument from the benchmark's keys, with its params filled in.
@@ -146,6 +174,10 @@ impl Workload {
             serve,
         ))
     }
+}
+
+fn runs_by_name(bench: &Bench) -> bool {
+    bench.list.is_some() && bench.command.contains("{case}") && !bench.params.contains_key("case")
 }
 
 /// Refuses keys that would be ignored in silence, or that contradict each other.
@@ -206,10 +238,13 @@ fn check(bench: &Bench) -> Result<(), String> {
             has_filter && bench.list.is_none(),
             "{filter} needs `list`, a command that prints the names",
         ),
-        (bench.list.is_some() && !has_filter, "`list` needs {filter} in the command"),
         (
-            bench.list.is_some() && has_own_figures,
-            "with `list` each run covers other rows, so it cannot have metrics or checks of its own",
+            bench.list.is_some() && !has_filter && !runs_by_name(bench),
+            "`list` needs {case} or {filter} in the command",
+        ),
+        (
+            bench.list.is_some() && has_own_figures && !runs_by_name(bench),
+            "with {filter} each run covers other rows, so it cannot have metrics or checks of its own; use {case}",
         ),
         (
             bench.serve.is_some() && bench.ready.is_none(),
@@ -217,8 +252,8 @@ fn check(bench: &Bench) -> Result<(), String> {
         ),
         (bench.ready.is_some() && bench.serve.is_none(), "`ready` needs `serve`"),
         (
-            bench.agree_within.is_some() && bench.reference.is_none(),
-            "`agree_within` needs `reference`",
+            bench.agree_within.is_some() && bench.reference.is_none() && bench.checks.is_empty(),
+            "`agree_within` needs `reference` or `checks`",
         ),
         (
             bench.cache == Some(Cache::Cold) && bench.cache_files.is_empty(),

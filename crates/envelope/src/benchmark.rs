@@ -4,7 +4,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{CaseId, Caveat, CaveatKind, Metric, Pairing, ParamNotes, metric_map, wire};
+use crate::{Agreement, CaseId, Caveat, CaveatKind, Metric, Pairing, ParamNotes, metric_map, wire};
 
 /// The result of one benchmark. Its key is its name, params and variant.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -54,6 +54,9 @@ pub struct Benchmark {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[serde(deserialize_with = "wire::text_map")]
     pub checks: BTreeMap<String, String>,
+    /// The checks whose numbers may differ a little.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub agree_within: BTreeMap<String, Agreement>,
     /// Present where the runs were made in live pairs with another file's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pairing: Option<Box<Pairing>>,

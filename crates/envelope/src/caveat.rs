@@ -43,6 +43,10 @@ pub enum CaveatKind {
     Failure,
     /// A check or a reference disagreed.
     Check,
+    /// A figure is past its absolute limit. As a warning, a limit is in a unit that fits no row.
+    Limit,
+    /// A rule matches no row.
+    Rule,
     /// Runs, rows or requests are missing.
     Incomplete,
     /// A signature, or the lack of anyone vouching for it.

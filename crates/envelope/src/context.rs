@@ -1,6 +1,8 @@
 //! The keys of [`Envelope::context`](crate::Envelope::context) that iron itself acts on.
 //! A file may hold any others.
 
+use std::collections::BTreeMap;
+
 /// The benchmark suite.
 pub const SUITE_ID: &str = "suite_id";
 /// The model that was served or run.
@@ -27,3 +29,11 @@ pub const OPERATOR: &str = "operator";
 pub const STORAGE: &str = "storage";
 /// The state of the page cache, `warm` or `cold`.
 pub const CACHE: &str = "cache";
+/// The processor's family and model, where its name covers several generations.
+pub const CPU_GENERATION: &str = "cpu_generation";
+
+/// The name that a chip's baseline is kept under: its own, and its generation where that is stated.
+pub fn chip(device: Option<&str>, context: &BTreeMap<String, String>) -> Option<String> {
+    let parts = [device?].into_iter().chain(context.get(CPU_GENERATION).map(String::as_str));
+    Some(Vec::from_iter(parts).join(" "))
+}

@@ -54,6 +54,19 @@ pub struct Envelope {
 }
 
 impl Envelope {
+    /// The name that its chip's baseline is kept under.
+    pub fn chip(&self) -> Option<String> {
+        crate::context::chip(self.device.as_deref(), &self.context)
+    }
+
+    /// Gives its chip the name that the user chose, if any. That name alone then finds its baseline.
+    pub fn rename_chip(&mut self, name: Option<String>) {
+        if name.is_some() {
+            self.device = name;
+            self.context.remove(crate::context::CPU_GENERATION);
+        }
+    }
+
     /// A snapshot of these results, of which nothing else is known yet.
     pub fn new(results: Vec<Benchmark>) -> Self {
         Self {

@@ -13,6 +13,7 @@
 //!
 //! This crate knows nothing of git, verdicts or other tools' formats.
 
+mod agreement;
 mod benchmark;
 mod better;
 mod case;
@@ -33,6 +34,7 @@ pub mod signature;
 pub mod unit;
 mod wire;
 
+pub use agreement::Agreement;
 pub use benchmark::{Benchmark, Failure};
 pub use better::Better;
 pub use case::CaseId;

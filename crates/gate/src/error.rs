@@ -48,6 +48,9 @@ pub enum Error {
     /// A measurement is not good enough to be a baseline. The text says why.
     #[error("this cannot be the baseline: {0}")]
     Unfit(String),
+    /// The unit of a rule's limit does not fit its rows. The text names both.
+    #[error("{0}")]
+    Limit(String),
     /// No pairs can be added to a saved comparison.
     #[error("{} cannot be resumed: {reason}", folder.display())]
     #[non_exhaustive]

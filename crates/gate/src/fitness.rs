@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use iron_baseline::{Repository, chip_slug};
+use iron_baseline::{Repository, baseline_path, baseline_paths};
 use iron_envelope::{Clock, Envelope, Layout};
 
 use crate::error::{Error, short};
@@ -35,9 +35,14 @@ pub(crate) fn check_fit(snapshot: &Envelope) -> Result<(), Error> {
 /// Refuses snapshots that are known to be of different code or chips, since what differs between
 /// them is not noise. `root` is the project's folder.
 pub fn check_same_code(snapshots: &[Envelope], root: &Path) -> Result<(), Error> {
-    let mut chips = snapshots.iter().filter_map(|snapshot| snapshot.device.as_deref());
+    // A snapshot that does not state its generation may be of any.
+    let are_alike = |one: &str, other: &str| {
+        baseline_paths(one).contains(&baseline_path(other))
+            || baseline_paths(other).contains(&baseline_path(one))
+    };
+    let mut chips = snapshots.iter().filter_map(Envelope::chip);
     if let Some(first) = chips.next()
-        && let Some(other) = chips.find(|other| chip_slug(other) != chip_slug(first))
+        && let Some(other) = chips.find(|other| !are_alike(other, &first))
     {
         return Err(Error::Unfit(format!(
             "the snapshots are of different chips, {first} and {other}"

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use iron_envelope::{CaveatKind, Envelope};
 use iron_schedule::{BySide, Plan};
-use iron_verdict::{Comparison, compare};
+use iron_verdict::{Comparison, Duels, compare, rank};
 
 use crate::acceptance::Acceptances;
 use crate::build::Built;
+use crate::error::Error;
 use crate::resolve::{Code, Resolved, Results};
 use crate::settings::Settings;
 
@@ -72,8 +73,18 @@ pub(crate) fn judge(
         message.inspect(|message| comparison.warn(CaveatKind::ConfigChanged, *message));
     }
     comparison.warnings.extend(resolved.caveats.iter().chain(&built.caveats).cloned());
+    if let Some([old, new]) = project.config.commands() {
+        let duels = Duels::from([([0, 1], comparison.clone())]);
+        comparison.rankings = rank(&[(old, baseline), (new, &sides.candidate)], &duels);
+    }
     resolved.rules.report(&mut comparison, &project.settings);
     comparison
+}
+
+/// Refuses a rule whose limit fits no row of a benchmark, since it would never fail.
+pub(crate) fn check_limits(comparison: &Comparison) -> Result<(), Error> {
+    let misfit = comparison.warnings.iter().find(|warning| warning.kind == CaveatKind::Limit);
+    misfit.map_or(Ok(()), |warning| Err(Error::Limit(warning.message.clone())))
 }
 
 /// Drops the stored rows that this run did not set out to measure, which would count as missing.

@@ -1,6 +1,7 @@
 //! The fourth step of a gate: the one loop that measures.
 
 use iron_envelope::Envelope;
+use iron_measure::Runner;
 use iron_schedule::{BySide, Goal, Progress, Schedule, Side};
 use iron_verdict::TimeSpent;
 
@@ -26,19 +27,11 @@ pub(crate) fn measure(
     let mut schedule = Schedule::new(groups, goal, plan, runner.budget());
     saved.iter_mut().for_each(|saved| saved.resume(&mut schedule));
 
-    runner.run(|running| {
-        loop {
-            while let Some(job) = schedule.next(running.spent(), progress) {
-                running.begin(job);
-            }
-            let Some((job, result)) = running.wait() else { return };
-            schedule.record(&job, result, progress);
-            if let Some(saved) = &mut saved {
-                saved.add(&schedule, || assemble(&unmeasured, &schedule), progress);
-            }
+    carry_out(&mut schedule, &mut runner, progress, |schedule, progress| {
+        if let Some(saved) = &mut saved {
+            saved.add(schedule, || assemble(&unmeasured, schedule), progress);
         }
     });
-
     let mut sides = assemble(&unmeasured, &schedule);
     let time = runner.finish(&mut sides);
     sparing.add_to(&mut sides);
@@ -53,8 +46,27 @@ pub(crate) fn measure(
     }
 }
 
+/// Runs every job that the schedule names, and calls `after_each` as it ends.
+pub(crate) fn carry_out(
+    schedule: &mut Schedule<'_>,
+    runner: &mut Runner<'_>,
+    progress: &mut Progress<'_>,
+    mut after_each: impl FnMut(&Schedule<'_>, &mut Progress<'_>),
+) {
+    runner.run(|running| {
+        loop {
+            while let Some(job) = schedule.next(running.spent(), progress) {
+                running.begin(job);
+            }
+            let Some((job, result)) = running.wait() else { return };
+            schedule.record(&job, result, progress);
+            after_each(schedule, progress);
+        }
+    });
+}
+
 /// The results of the pairs so far, followed by those that needed no measuring.
-fn assemble(unmeasured: &BySide<Envelope>, schedule: &Schedule<'_>) -> BySide<Envelope> {
+pub(crate) fn assemble(unmeasured: &BySide<Envelope>, schedule: &Schedule<'_>) -> BySide<Envelope> {
     let (mut sides, mut measured) = (unmeasured.clone(), schedule.results());
     for side in Side::BOTH {
         let (whole, measured) = (&mut sides[side], &mut measured[side]);

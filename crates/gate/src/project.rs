@@ -24,7 +24,18 @@ impl<'a> Project<'a> {
         let found = config.is_project().then(|| Repository::discover(config.root())).transpose()?;
         let stop = &settings.plan.stop;
         let repository = found.flatten().map(|found| found.stopped_by(Arc::clone(stop)));
-        Ok(Self { config: Cow::Borrowed(config), settings: settings.clone(), repository })
+        let mut project =
+            Self { config: Cow::Borrowed(config), settings: settings.clone(), repository };
+        project.select();
+        Ok(project)
+    }
+
+    /// Leaves out the tables that the filter and the shard do not need.
+    pub(crate) fn select(&mut self) {
+        let plan = &self.settings.plan;
+        if !plan.filter.is_empty() || plan.shard.is_some() {
+            self.config.to_mut().select(&plan.filter, plan.shard);
+        }
     }
 
     pub(crate) fn repository(&self) -> Result<&Repository, Error> {

@@ -96,16 +96,18 @@ pub(crate) fn resolve<'a>(
     };
     let rules = Rules::of_request(request, &project)?;
     project.config = Cow::Owned(rules.config.clone());
+    project.select();
     (project.settings.options, project.settings.baseline_ref) =
         (rules.options.clone(), rules.baseline_ref.clone());
 
+    // A setting that a branch or a command changes is a part of the change. Only a file that the
+    // user names may be of another setting by mistake.
+    project.settings.options.across_settings |= stored.is_none();
     let mut resolved =
         Resolved { project, rules, candidate, baseline: None, stored, caveats: Vec::new() };
     match (request.baseline, config.commands()) {
         (Source::File(_) | Source::Results { .. }, _) => {}
         (Source::WorkingTree, Some([old, _])) => {
-            // Two commands are compared because they differ, so their settings may differ too.
-            resolved.project.settings.options.across_settings = true;
             resolved.baseline = Some(Code::Command(old.into()));
         }
         (Source::Baseline, _) if matches!(resolved.candidate, Code::WorkingTree(_)) => {

@@ -6,7 +6,7 @@ use iron_schedule::{Goal, Progress};
 use crate::build::build;
 use crate::error::Error;
 use crate::explain::explain_regressions;
-use crate::judge::{compare_results, judge};
+use crate::judge::{check_limits, compare_results, judge};
 use crate::measure::measure;
 use crate::outcome::Outcome;
 use crate::plan::plan;
@@ -36,6 +36,7 @@ pub(crate) fn run_on(
         Question::OfCode(resolved) => resolved,
         Question::OfResults(sides) => {
             let comparison = compare_results(&sides, request.settings);
+            check_limits(&comparison)?;
             return Ok(Outcome::of(comparison, &request.policy));
         }
     };
@@ -56,6 +57,7 @@ pub(crate) fn run_on(
 
     // Judge: each row gets its verdict, and the rows give one decision.
     let mut comparison = judge(&resolved, &built, &sides);
+    check_limits(&comparison)?;
     comparison.time = built.baseline.is_some().then_some(time);
 
     // Status: the policy says what that decision means.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use iron_baseline::{baseline_path, chip_slug};
+use iron_baseline::{baseline_path, baseline_paths, chip_slug};
 use iron_config::Config;
 use iron_envelope::signature::{self, PrivateKey};
 use iron_envelope::{Envelope, write_atomically};
@@ -12,8 +12,9 @@ use iron_verdict::{Comparison, compare};
 use crate::error::Error;
 use crate::fitness::check_fit;
 use crate::settings::Settings;
-use crate::snapshot::take_snapshots;
+use crate::snapshot::{take_snapshots, take_steady_snapshot};
 use crate::status::Status;
+use crate::steadiness::unsteady_in_words;
 use crate::store::{keep_floors, lock_folder_of, save_snapshot, update_index};
 use crate::stored::chip_of;
 
@@ -33,7 +34,7 @@ pub struct SnapRequest<'a> {
     pub note: Option<String>,
     /// The key to sign them with.
     pub key: Option<&'a PrivateKey>,
-    /// Makes a baseline even of a filtered, dirty or failed measurement.
+    /// Makes a baseline even of a filtered, dirty, noisy or failed measurement.
     pub force: bool,
 }
 
@@ -76,6 +77,14 @@ impl<'a> SnapRequest<'a> {
         Self { config, settings, results: None, destination, note: None, key: None, force: false }
     }
 
+    fn is_for_baseline(&self) -> bool {
+        match self.destination {
+            Destination::Snapshots => false,
+            Destination::Baseline => true,
+            Destination::File(path) => is_in(path, &self.config.root().join("baselines")),
+        }
+    }
+
     fn save(
         &self,
         snapshot: &Envelope,
@@ -84,14 +93,14 @@ impl<'a> SnapRequest<'a> {
         let (root, snapshot) = (self.config.root(), snapshot.clone());
         let path = match destination {
             Destination::Snapshots => save_snapshot(root, &snapshot, &self.text_of(&snapshot)?)?,
-            Destination::File(path) if !is_in(path, &root.join("baselines")) => {
+            Destination::File(path) if !self.is_for_baseline() => {
                 write_atomically(path, self.text_of(&snapshot)?.as_bytes())?;
                 path.to_owned()
             }
             Destination::File(path) => return self.save_baseline(snapshot, path.to_owned()),
             Destination::Baseline => {
                 // An import may not say which chip it is of, and is then taken to be of this one.
-                let named = snapshot.device.clone().filter(|chip| !chip_slug(chip).is_empty());
+                let named = snapshot.chip().filter(|chip| !chip_slug(chip).is_empty());
                 let chip = named.map_or_else(|| chip_of(self.config, self.settings), Ok)?;
                 return self.save_baseline(snapshot, root.join(baseline_path(&chip)));
             }
@@ -115,7 +124,11 @@ impl<'a> SnapRequest<'a> {
         snapshot.results.retain(|result| !result.spared);
         let (_lock, mut options) = (lock_folder_of(&path), self.settings.options.clone());
         self.config.extend_options(&mut options);
-        let old = match path.exists().then(|| iron_readers::read(&path)).transpose() {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let shared =
+            baseline_paths(&stem).into_iter().skip(1).map(|own| self.config.root().join(own));
+        let old_path = [path.clone()].into_iter().chain(shared).find(|own| own.exists());
+        let old = match old_path.map(|own| iron_readers::read(&own)).transpose() {
             Err(_) if self.force => None,
             old => old.map_err(Error::OldBaseline)?,
         };
@@ -165,12 +178,22 @@ pub fn snap(
     progress: &mut Progress<'_>,
 ) -> Result<SnapOutcome, Error> {
     let is_measured = request.results.is_none();
+    let mut options = request.settings.options.clone();
+    request.config.extend_options(&mut options);
+    let must_be_steady = is_measured && !request.force && request.is_for_baseline();
     let mut snapshot = match request.results.take() {
         Some(results) => results,
+        None if must_be_steady => {
+            take_steady_snapshot(request.config, request.settings, &options, progress)?
+        }
         None => take_snapshots(request.config, request.settings, 1, progress)?.remove(0),
     };
     snapshot.note = request.note.take().or(snapshot.note);
-    Ok(match request.save(&snapshot, request.destination) {
+    let saved = match unsteady_in_words(&snapshot, &options).filter(|_| must_be_steady) {
+        Some(why) => check_fit(&snapshot).and(Err(Error::Unfit(why))),
+        None => request.save(&snapshot, request.destination),
+    };
+    Ok(match saved {
         Ok(saved) if is_measured && snapshot.has_failures() => {
             SnapOutcome { status: Status::Failure, ..saved }
         }

@@ -1,6 +1,7 @@
 //! The last step of a gate: what a decision means for whoever asked.
 
-use iron_verdict::{Comparison, Decision, Verdict};
+use iron_envelope::CaveatKind;
+use iron_verdict::{Comparison, Decision, Row, Verdict};
 
 /// What is to fail. The default is that of `--strict`.
 #[derive(Debug, Clone)]
@@ -40,7 +41,9 @@ impl Policy {
         // Only a row that iron ran has a case, and a failure there counts under any policy.
         let mut measured = comparison.metrics.iter().filter(|row| row.case.is_some());
         let is_measured = measured.clone().next().is_some();
-        let has_failed_run = measured.any(|row| row.gates && row.verdict == Verdict::Failed);
+        let is_past_limit = |row: &Row| row.caveats.iter().any(|own| own.kind == CaveatKind::Limit);
+        let has_failed_run =
+            measured.any(|row| row.gates && row.verdict == Verdict::Failed && !is_past_limit(row));
         // A command that fails is a failed benchmark, but a base commit ought to work.
         let is_commit = comparison.baseline_source.git_sha.is_some();
         match comparison.decision {

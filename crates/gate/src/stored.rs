@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use iron_baseline::{MergeBase, Repository, baseline_path, chip_slug};
+use iron_baseline::{MergeBase, Repository, baseline_paths, chip_slug};
 use iron_config::Config;
 use iron_envelope::Envelope;
 use iron_readers::Reader;
@@ -35,7 +35,7 @@ pub fn find_baseline(root: &Path, chip: &str, reference: Option<&str>) -> Result
 pub(crate) fn chip_of(config: &Config, settings: &Settings) -> Result<String, Error> {
     let chip = match &settings.device {
         Some(chip) => Some(chip.clone()),
-        None => config.machine()?.device,
+        None => config.machine()?.chip(),
     };
     chip.filter(|chip| !chip_slug(chip).is_empty()).ok_or(Error::NamelessChip)
 }
@@ -49,17 +49,25 @@ pub(crate) fn baseline_in(
     if chip_slug(chip).is_empty() {
         return Err(Error::NamelessChip);
     }
-    let path = baseline_path(chip);
-    let (bytes, merge_base) = match repository {
-        Some(repository) => {
-            let base = repository.merge_base(reference)?;
-            (repository.read(&base.commit, &path)?, Some(base))
-        }
+    let merge_base = match repository {
         None if reference.is_some() => return Err(Error::NoRepository),
-        None => {
-            let file = root.join(&path);
-            (file.exists().then(|| iron_readers::load_bytes(&file)).transpose()?, None)
-        }
+        _ => repository.map(|repository| repository.merge_base(reference)).transpose()?,
+    };
+    let read = |path: &Path| -> Result<_, Error> {
+        Ok(match repository.zip(merge_base.as_ref()) {
+            Some((repository, base)) => repository.read(&base.commit, path)?,
+            None => root
+                .join(path)
+                .exists()
+                .then(|| iron_readers::load_bytes(&root.join(path)))
+                .transpose()?,
+        })
+    };
+    let paths = baseline_paths(chip);
+    let found = paths.iter().find_map(|path| Some((path, read(path).transpose()?)));
+    let (path, bytes) = match found {
+        Some((path, bytes)) => (path, Some(bytes?)),
+        None => (&paths[0], None),
     };
     let place = match &merge_base {
         Some(base) => format!("{} at {}", path.display(), NamedCommit::from(base).description),

@@ -193,7 +193,7 @@ fn a_budget_that_runs_out_is_kept_and_is_no_pass() {
 fn a_resumed_comparison_keeps_its_pairs_and_finds_the_loss() {
     let folder = tempfile::tempdir().unwrap();
     let (mut commands, saved) = (Commands::default(), folder.path().join("runs"));
-    commands.commands = ["old".into(), "new".into()];
+    commands.commands = vec!["old".into(), "new".into()];
     let config = Config::of_commands(commands, folder.path()).unwrap();
     let compare = |pairs: usize, keep| {
         let mut settings = Settings::new(folder.path().join("cache"));

@@ -56,7 +56,7 @@ impl BuiltTree {
         (project, builder): (&Project<'_>, &mut Builder<'_>),
     ) -> Result<Self, Error> {
         let mut described = builder.describe(builds.first().ok_or(Error::NothingSelected)?)?;
-        described.device = project.settings.device.clone().or(described.device);
+        described.rename_chip(project.settings.device.clone());
         Ok(Self {
             builds,
             described,

@@ -24,6 +24,16 @@ pub trait Harness: Sync {
     /// Its benchmarks in the project whose folder is `root`.
     fn find(&self, root: &Path) -> Result<Vec<FoundBench>, Error>;
 
+    /// Whether a case in this folder may match the filter, as far as that shows without a build.
+    fn may_have(&self, _folder: &Path, _filter: &Patterns) -> bool {
+        true
+    }
+
+    /// Whether it times its cases. One that only counts needs no clock, layout or sparing.
+    fn is_timed(&self) -> bool {
+        true
+    }
+
     /// Builds the benchmarks. There is no program where this tree does not have them.
     fn build(&self, job: &mut BuildJob<'_>) -> Result<Option<Program>, Error>;
 

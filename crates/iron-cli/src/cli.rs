@@ -40,7 +40,7 @@ enum Command {
     Bench(bench::Args),
     Snap(snap::Args),
     Diff(diff::Args),
-    Ab(ab::Args),
+    Ab(Box<ab::Args>),
     Explain(explain::Args),
     History(history::Args),
     Bisect(bisect::Args),

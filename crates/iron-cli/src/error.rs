@@ -89,6 +89,7 @@ fn with_next_step(mut plain: Error, error: &iron_gate::Error) -> Error {
         Gate::OldBaseline(_) => "pass --force to replace it unread",
         Gate::NamelessChip => "name it in the variable IRON_DEVICE",
         Gate::Unfit(_) => "pass --force to save it all the same",
+        Gate::Limit(_) => "write the limit in a unit of that row, or narrow the rule with `metric`",
         Gate::NoRepository => "`iron ab` compares two commands anywhere",
         Gate::Base { commit, .. } if !commit.starts_with('`') => {
             "if it needs files that git ignores, list them under `share` in iron.toml; if this \

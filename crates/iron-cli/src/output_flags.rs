@@ -1,6 +1,6 @@
 //! The flags that read figures and answers from what two commands print.
 
-use iron_config::{Commands, OutputMetric};
+use iron_config::{Commands, OutputMetric, parse_fraction};
 use iron_envelope::{Kind, Metric};
 use iron_verdict::Options;
 
@@ -25,6 +25,9 @@ pub(crate) struct FromOutput {
     /// Fail unless what the pattern finds is equal in every run and on both sides
     #[arg(long, value_name = "NAME=REGEX", value_parser = named)]
     check: Vec<(String, String)>,
+    /// Let the numbers in a check differ by this much, as 0.001 or 0.1%
+    #[arg(long, value_name = "FRACTION", value_parser = parse_fraction, requires = "check")]
+    agree_within: Option<f64>,
 }
 
 fn named(text: &str) -> std::result::Result<(String, String), &'static str> {
@@ -71,7 +74,14 @@ impl FromOutput {
                 || Error::new(format!("--percentiles names {name}, and no --metric does"));
             metric.ok_or_else(unknown)?.percentiles.extend(ranks);
         }
-        commands.checks = self.check;
+        if let Some(fraction) = self.agree_within.filter(|&fraction| fraction >= 1.0) {
+            let error = Error::new(format!(
+                "--agree-within is {}%, so any answer would agree",
+                fraction * 100.0
+            ));
+            return Err(error.hint("write a percentage with its sign, as in 1%"));
+        }
+        (commands.checks, commands.agree_within) = (self.check, self.agree_within);
         Ok(())
     }
 }

@@ -19,7 +19,7 @@ pub(crate) struct Save {
     /// Sign it with this private key
     #[arg(long, value_name = "FILE", allow_hyphen_values = true)]
     key: Option<PathBuf>,
-    /// Make a baseline even of a filtered, dirty or failed measurement
+    /// Make a baseline even of a filtered, dirty, noisy or failed measurement
     #[arg(long)]
     pub force: bool,
 }

@@ -171,7 +171,9 @@ fn absorb(result: &mut Benchmark, later: Benchmark) {
         let first = result.checks.entry(name.clone()).or_insert_with(|| value.clone());
         // The first value may come from a saved file, where a secret is redacted.
         let differs = || iron_redact::value(&name, first) != iron_redact::value(&name, &value);
-        if *first != value && differs() && result.failure != Some(Failure::Check) {
+        let is_same =
+            crate::answers::is_same_answer(&value, first, later.agree_within.get(&name).copied());
+        if !is_same && differs() && result.failure != Some(Failure::Check) {
             let [first, value] = [&*first, &value].map(|text| iron_redact::value(&name, text));
             let reason = format!("check {name} changed between runs: {first}, then {value}");
             result.fail(Failure::Check, reason);

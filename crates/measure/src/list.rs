@@ -60,6 +60,7 @@ pub(crate) fn list(
         let traits = own.built.workload.harness().map(|harness| harness.traits());
         group.batch = match traits {
             _ if side == Side::Baseline => group.batch,
+            _ if own.built.workload.runs_by_name() => 1,
             Some(traits) if !traits.runs_batches => 1,
             Some(traits) if traits.pins_itself => LARGEST_BATCH,
             _ => (listing.startup.div_duration_f64(step) as usize).clamp(1, LARGEST_BATCH),

@@ -139,7 +139,8 @@ mod tests {
     #[test]
     fn threads_that_only_queue_for_a_core_are_no_parallel_work() {
         let obstacle = |helped: u64| {
-            let window = format!(r#"{{"start": 0, "end": 400000000, "cpu": 40000000, "helped": {helped}}}"#);
+            let window =
+                format!(r#"{{"start": 0, "end": 400000000, "cpu": 40000000, "helped": {helped}}}"#);
             let queueing = Activity { parallel: 60, ..seen(100, 0, 0) };
             in_probe(queueing, queueing, &serde_json::from_str(&window).unwrap())
         };
@@ -150,7 +151,8 @@ mod tests {
     fn parallel_work_is_known_without_samples() {
         for fields in [r#""is_parallel": true"#, r#""cpu": 5000000, "helped": 4000000"#] {
             let window = format!(r#"{{"start": 0, "end": 40000000, {fields}}}"#);
-            let found = in_probe(seen(2, 0, 0), seen(2, 0, 0), &serde_json::from_str(&window).unwrap());
+            let found =
+                in_probe(seen(2, 0, 0), seen(2, 0, 0), &serde_json::from_str(&window).unwrap());
             assert_eq!(found, Some(Obstacle::Parallel), "{fields}");
         }
     }

@@ -152,7 +152,8 @@ fn check_against_plain(
     allowance: Duration,
     findings: &mut [Finding],
 ) {
-    let (Some(harness), scope) = (planned.workload.harness(), planned.scope()) else { return };
+    let Some(harness) = planned.workload.harness().filter(|own| own.is_timed()) else { return };
+    let scope = planned.scope();
     let due = planned.learnt().plain_check.note_pair(pair, observed, scope);
     let in_worker = planned.startup > QUICK_START && planned.uses_workers_for(pair.cases);
     let measure = &mut |order: PairOrder<'_>| lane.measure_with(planned, order, in_worker);

@@ -173,7 +173,9 @@ impl<'a> PlannedWorkload<'a> {
     }
 
     fn wants_layouts(&self) -> bool {
-        self.workload.harness().is_some_and(|harness| harness.traits().is_compiled)
+        self.workload
+            .harness()
+            .is_some_and(|harness| harness.traits().is_compiled && harness.is_timed())
             && self.layouts_wanted != Some(0)
             && self.built().filter(|built| built.program.is_some()).count() == 2
     }

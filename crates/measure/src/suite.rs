@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use iron_build::{Build, Form};
-use iron_config::{Config, Workload};
+use iron_config::{Config, Part, Workload};
 use iron_envelope::{CaseId, Caveat, CaveatKind, Clock, Method, Mode};
 use iron_harness::Size;
 use iron_host::Target;
@@ -66,12 +66,12 @@ impl<'a> Suite<'a> {
             sessions,
             lane: Lane::new(plan, config.target() == Target::Gpu, &Arc::default())?,
         };
-        let harnesses = config.workloads.iter().filter(|workload| workload.reader.is_some());
+        let harnesses = config.workloads.iter().filter(|workload| workload.has_cases());
         let has_several = harnesses.map(|w| &w.bench.name).collect::<HashSet<_>>().len() > 1;
         let is_named =
             |w: &Workload| plan.filter.is_empty() || plan.filter.finds(&[&w.label, &w.bench.name]);
         let mut unnamed = Vec::new();
-        for workload in config.workloads.iter().filter(|w| is_named(w) || w.reader.is_some()) {
+        for workload in config.selected().filter(|w| is_named(w) || w.has_cases()) {
             let (mut group, mut planned) = suite.open(workload, &places, form);
             planned.variant = has_several.then(|| workload.bench.name.clone());
             let label = &workload.label;
@@ -94,7 +94,7 @@ impl<'a> Suite<'a> {
             suite.workloads.insert(Arc::clone(label), planned);
         }
         suite.filter_cases(&unnamed, progress);
-        shard(plan, &mut suite.groups)?;
+        shard(plan, &mut suite.groups, &suite.workloads)?;
         Ok(suite)
     }
 
@@ -175,6 +175,7 @@ impl<'a> Suite<'a> {
         let mut group = Group::plain(vec![case], limits(config, plan, workload, form));
         group.has_cpu_clock = bench.harness.is_some();
         group.quietest = match plan.together.or(bench.together).or(config.file.together) {
+            _ if workload.harness().is_some_and(|harness| !harness.is_timed()) => Method::default(),
             Some(true) => method(Clock::Cpu, Mode::Together),
             _ if bench.harness.is_none() => Method::default(),
             Some(false) => method(Clock::Cpu, Mode::Turns),
@@ -231,26 +232,31 @@ fn limits(config: &Config, plan: &Plan, workload: &Workload, form: Form) -> Limi
     plan.limits(asked, form == Form::Live)
 }
 
-/// Deals the cases out in turn. Those of the base alone come last, so that a snapshot and a
-/// live comparison deal alike.
-fn shard(plan: &Plan, groups: &mut [Group]) -> Result<(), Error> {
-    let Some(shard) = plan.shard else { return Ok(()) };
-    let mut dealt = 0;
+/// Deals the cases out in turn, among the shards that have built their workload. Those of the base
+/// alone come last, so that a snapshot and a live comparison deal alike.
+fn shard(plan: &Plan, groups: &mut [Group], workloads: &Workloads<'_>) -> Result<(), Error> {
+    let Some(whole) = plan.shard else { return Ok(()) };
+    let mut dealt = [0, 0];
     for in_candidate in [true, false] {
         for group in groups.iter_mut() {
             group.cases.retain(|case| {
-                dealt += u32::from(case.sides.candidate == in_candidate);
+                let (shard, dealt) = match workloads[&case.id.bench].workload.part {
+                    Part::Dealt(own) => (own, &mut dealt[1]),
+                    _ => (whole, &mut dealt[0]),
+                };
+                *dealt += u32::from(case.sides.candidate == in_candidate);
                 case.sides.candidate != in_candidate
-                    || dealt % shard.count == shard.index % shard.count
+                    || *dealt % shard.count == shard.index % shard.count
             });
         }
     }
-    if (1..shard.index).contains(&dealt) {
-        return Err(Error::Invalid(format!(
-            "shard {shard} has nothing to run; use at most {dealt} shards"
-        )));
-    }
-    Ok(())
+    let advice = match dealt {
+        _ if groups.iter().any(|group| !group.cases.is_empty()) => return Ok(()),
+        [0, 0] => return Ok(()),
+        [count, 0] => format!("at most {count}"),
+        _ => "fewer".to_owned(),
+    };
+    Err(Error::Invalid(format!("shard {whole} has nothing to run; use {advice} shards")))
 }
 
 fn places_in(builds: &[Build]) -> Places<'_> {

@@ -72,8 +72,10 @@ impl Slicer {
             }
             let (began, family) = (Instant::now(), look(at));
             slice = SLICE.max(SLICE_TO_LOOK * began.elapsed().min(SLICE * SLICE_TO_LOOK));
-            // A program that has not started yet keeps the machine until it can be stopped.
-            if !sides[1 - at].is_done && family.stop() {
+            if sides[1 - at].is_done {
+                family.wake_stragglers();
+            } else if family.stop() {
+                // A program that has not started yet keeps the machine until it can be stopped.
                 sides[at].stop = Some((Instant::now(), family));
                 at = 1 - at;
             }

@@ -66,7 +66,7 @@ impl Worker {
     /// Stops its threads, so that none can disturb another program's run.
     pub fn pause(&mut self) {
         self.paused = Family::under(self.launcher);
-        self.paused.stop();
+        self.paused.stop_each();
     }
 
     pub fn resume(&mut self) {

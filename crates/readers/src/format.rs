@@ -42,6 +42,12 @@ formats! {
     IronSnapshot => snapshot::FORMAT,
     /// iron's own envelope.
     Iron => iron::FORMAT,
+    /// A result file of airspeed velocity.
+    Asv => asv::FORMAT,
+    /// mitata's JSON.
+    Mitata => mitata::FORMAT,
+    /// tinybench's tasks or table, as JSON.
+    Tinybench => tinybench::FORMAT,
     /// BenchmarkDotNet's JSON.
     BenchmarkDotNet => benchmarkdotnet::FORMAT,
     /// guidellm's JSON report.

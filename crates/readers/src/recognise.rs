@@ -28,6 +28,8 @@ impl Default for Choice {
 const CONSOLE_OUTPUT: &[(&str, &str)] = &[
     ("low std dev", "rerun Catch2 with `--reporter xml`"),
     ("p995", "rerun `vitest bench` with `--outputJson FILE`"),
+    ("avg (min … max)", "rerun mitata with `run({ format: 'json' })`"),
+    ("│ Task name", "have tinybench print `JSON.stringify(bench.table())`"),
     ("BenchmarkDotNet", "rerun BenchmarkDotNet with `--exporters fulljson`"),
     ("Method,Job,", "rerun BenchmarkDotNet with `--exporters fulljson`"),
     ("LLM Metrics", "give iron the CSV or JSON that GenAI-Perf or AIPerf exported"),

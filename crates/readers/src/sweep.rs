@@ -2,39 +2,42 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope};
+use iron_envelope::{Benchmark, Envelope};
 use iron_matching::{Params, find_param, no_such_param};
 
 use crate::Error;
-use crate::within::check_copies;
+use crate::within::{check_copies, left_out};
 
 /// A row whose name changes with the param is tried against no more groups than this.
 const MOST_GROUPS_TRIED: usize = 1000;
 
-/// A warning names no more rows than this.
-const MOST_NAMED: usize = 3;
-
-/// Splits one snapshot so that each value of the param `by` is compared with the first, among the
-/// rows that are alike apart from it and from the `ignored` params.
+/// Splits one snapshot so that each set of values of the params `by` is compared with the first,
+/// among the rows that are alike apart from those and from the `ignored` params.
 pub fn within_by(
     snapshot: &Envelope,
-    by: &str,
+    by: &[String],
     ignored: &[String],
 ) -> Result<[Envelope; 2], Error> {
     let known: BTreeSet<&str> = snapshot.results.iter().flat_map(Params::known_params).collect();
-    let by = find_param(&known, by).ok_or_else(|| Error::Sweep(no_such_param(&known, by)))?;
-    let mut varied = vec![by];
-    varied.extend(ignored.iter().filter_map(|name| find_param(&known, name)).filter(|&n| n != by));
-
+    let find =
+        |by: &String| find_param(&known, by).ok_or_else(|| Error::Sweep(no_such_param(&known, by)));
+    let keys: Vec<&str> = by.iter().map(find).collect::<Result<_, _>>()?;
+    let mut varied = Vec::new();
+    for name in
+        keys.iter().copied().chain(ignored.iter().filter_map(|name| find_param(&known, name)))
+    {
+        varied.extend((!varied.contains(&name)).then_some(name));
+    }
+    let by = &keys.join(" and ");
     let mut order = HashMap::new();
     for row in &snapshot.results {
         let next = order.len();
-        order.entry(row.param(by)).or_insert(next);
+        order.entry(values(row, &keys)).or_insert(next);
     }
     let (mut pairs, mut alone, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
     for mut group in groups(&snapshot.results, &varied) {
-        group.sort_by_key(|row| order[&row.param(by)]);
-        if group.windows(2).any(|rows| rows[0].param(by) == rows[1].param(by)) {
+        group.sort_by_key(|row| order[&values(row, &keys)]);
+        if group.windows(2).any(|rows| values(rows[0], &keys) == values(rows[1], &keys)) {
             repeated.extend(group);
         } else if let [only] = group[..] {
             alone.push(only);
@@ -57,6 +60,10 @@ pub fn within_by(
     candidate.caveats.extend(left_out(&alone, &format!("no other row differs only in {by}")));
     candidate.caveats.extend(left_out(&repeated, &format!("several have one value of {by}")));
     Ok([baseline, candidate])
+}
+
+fn values<'a>(row: &'a Benchmark, keys: &[&str]) -> Vec<Option<&'a str>> {
+    keys.iter().map(|key| row.param(key)).collect()
 }
 
 /// The rows that are alike apart from these params, in order of first appearance.
@@ -115,15 +122,4 @@ fn why_no_pairs(snapshot: &Envelope, by: &str, repeated: &[&Benchmark]) -> Strin
             "no two rows differ in {by} alone; name any param that changes with it in --ignore-param"
         ),
     }
-}
-
-fn left_out(rows: &[&Benchmark], reason: &str) -> Option<Caveat> {
-    let named = Vec::from_iter(rows.iter().take(MOST_NAMED).map(|row| row.label())).join(", ");
-    let rest = match rows.len() {
-        0 => return None,
-        1..=MOST_NAMED => String::new(),
-        count => format!(" and {} more", count - MOST_NAMED),
-    };
-    let message = format!("not compared, because {reason}: {named}{rest}");
-    Some(Caveat::new(CaveatKind::Incomplete, message))
 }

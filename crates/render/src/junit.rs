@@ -18,6 +18,8 @@ const OWN_CLASS: &str = "iron";
 #[template(path = "junit.xml")]
 struct TestSuite {
     tests: Vec<TestCase>,
+    /// The overall changes.
+    geomean: Option<String>,
 }
 
 struct TestCase {
@@ -69,13 +71,15 @@ pub fn junit(comparison: &Comparison, fail_on: &[Verdict], has_failed: bool) -> 
             test.name = format!("{name} ({copies})");
         }
     }
-    TestSuite { tests }.to_string()
+    let geomean = crate::comparison::geomean(comparison).map(|text| first_line(&text));
+    TestSuite { tests, geomean }.to_string()
 }
 
 /// A report of one test, which has the error that kept iron from comparing anything.
 pub fn junit_error(message: &str) -> String {
     let message = iron_redact::command(message);
-    TestSuite { tests: vec![TestCase::of_gate(TestResult::Error, &message)] }.to_string()
+    TestSuite { tests: vec![TestCase::of_gate(TestResult::Error, &message)], geomean: None }
+        .to_string()
 }
 
 impl TestSuite {

@@ -10,6 +10,9 @@
 {%- endif %}
     </testcase>
 {%- endfor %}
+{%- if let Some(text) = geomean %}
+    <system-out>{{ text }}</system-out>
+{%- endif %}
   </testsuite>
 </testsuites>
 

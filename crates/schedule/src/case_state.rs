@@ -45,6 +45,8 @@ pub(crate) struct CaseState {
     pub is_under_suspicion: bool,
     /// How many times an even share of the time it gets, because it leans towards a loss.
     pub weight: f64,
+    /// In a race, its place within the next round, from 0 to 1.
+    pub draw: f64,
     /// How many of its rows could raise a false alarm.
     pub tests: usize,
     /// It is to get more pairs.
@@ -78,6 +80,7 @@ impl CaseState {
             needs_machine: false,
             is_under_suspicion: false,
             weight: 1.0,
+            draw: 0.0,
             tests: 1,
             is_open: true,
             is_out_of_time: false,

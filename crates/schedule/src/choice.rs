@@ -72,6 +72,11 @@ impl Schedule<'_> {
             case.is_open = is_affordable || self.account.owes(case, group);
             case.is_out_of_time = !case.is_open;
         }
+        // A race ends with the last round that all could run.
+        let last = self.cases.iter().filter(|case| case.is_out_of_time).map(CaseState::runs).min();
+        if let Some(last) = last.filter(|_| matches!(self.goal, Goal::Race(_))) {
+            self.cases.iter_mut().for_each(|case| case.is_open &= case.runs() < last.max(1));
+        }
     }
 
     fn is_ready(&self, case: &CaseState) -> bool {
@@ -96,6 +101,7 @@ impl Schedule<'_> {
         match self.goal {
             _ if case.is_under_suspicion => -1.0,
             Goal::Snapshot => pairs,
+            Goal::Race(_) => pairs + case.draw,
             _ if is_switch && pairs > 0.0 => (pairs + 1.0) * each * LEAD_BEFORE_SWITCHING,
             _ => pairs * each,
         }

@@ -46,6 +46,14 @@ fn weight(rows: &[Row]) -> f64 {
     open.filter_map(suspicion).fold(1.0, f64::max).min(MOST_WEIGHT)
 }
 
+/// Whether a row that has had so many `runs` could be decided by the pairs that are `reachable`.
+pub(crate) fn has_hope(row: &Row, runs: usize, reachable: usize, tests: usize) -> bool {
+    // With no time for another pair, it is the budget that ends the case.
+    runs < FEWEST_TO_GIVE_UP
+        || reachable == runs
+        || chance_to_decide(row, reachable, tests) >= FUTILITY
+}
+
 /// Closes a case that more pairs would not help, given its rows so far. `tests` is the number of rows
 /// that share the allowance for false alarms. Only a planned analysis has a part of that allowance,
 /// so any other can close a case only by clearing it.
@@ -57,12 +65,6 @@ pub(crate) fn analyse(
     is_planned: bool,
 ) {
     let (runs, reachable) = (case.runs(), account.reachable_pairs(case, group));
-    // With no time for another pair, it is the budget that ends the case.
-    let has_hope = |row: &Row| {
-        runs < FEWEST_TO_GIVE_UP
-            || reachable == runs
-            || chance_to_decide(row, reachable, tests) >= FUTILITY
-    };
     let is_cheap = |row: &Row| {
         let affordable = reachable.min(CHEAP_GROWTH * runs);
         let is_likely = row.probabilities.is_some_and(|odds| odds.better > odds.equivalent);
@@ -76,7 +78,7 @@ pub(crate) fn analyse(
         return;
     }
     case.is_open = rows.iter().any(|row| match row.is_open() {
-        true => has_hope(row),
+        true => has_hope(row, runs, reachable, tests),
         false if row.gates => row.no_slower && is_cheap(row),
         // An accepted change does not gate, but its size is still shown.
         false => row.verdict == Verdict::Inconclusive && runs < FEWEST_TO_GIVE_UP,

@@ -20,6 +20,7 @@ mod method;
 mod own_measure;
 mod pair;
 mod plan;
+mod race;
 mod recording;
 mod results;
 mod schedule;

@@ -115,7 +115,7 @@ impl Schedule<'_> {
     fn pair_of(&self, job: &Job, result: &JobResult, mut values: BySide<Vec<Benchmark>>) -> Pair {
         for metric in values.iter_mut().flatten().flat_map(|result| &mut result.metrics) {
             metric.info |= self.plan.counts_only && metric.kind != Kind::Count;
-            if matches!(self.goal, Goal::Comparison(_)) {
+            if !matches!(self.goal, Goal::Snapshot) {
                 as_one_run(metric);
             }
         }
@@ -145,8 +145,13 @@ impl Schedule<'_> {
         (group.spent, case.is_under_suspicion) = (group.spent + pair.elapsed, false);
         self.record.push(pair);
         case.count_last(&self.record, group.group.limits.most_runs);
-        if let Goal::Comparison(options) = self.goal {
-            self.look_at(at, options, progress);
+        match self.goal {
+            Goal::Snapshot => {}
+            Goal::Comparison(options) => self.look_at(at, options, progress),
+            Goal::Race(options) => {
+                self.cases[at].draw = self.coin.f64();
+                self.look_at_race(options);
+            }
         }
     }
 

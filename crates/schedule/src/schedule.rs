@@ -21,6 +21,8 @@ pub enum Goal<'a> {
     Snapshot,
     /// Each case gets pairs until its rows are decided under these options.
     Comparison(&'a Options),
+    /// Each case is a command, which gets runs until it is known whether it is the best.
+    Race(&'a Options),
 }
 
 /// Names each job with [`Self::next`], and takes its result with [`Self::record`].
@@ -61,6 +63,7 @@ impl<'a> Schedule<'a> {
                 let method = if is_paired { group.quietest } else { Method::default() };
                 let mut state = CaseState::new(case, at, method, &mut coin);
                 state.first_cost = group.least_pair;
+                state.draw = if matches!(goal, Goal::Race(_)) { coin.f64() } else { 0.0 };
                 cases.push(state);
             }
             GroupState::new(group, first..cases.len())

@@ -12,8 +12,9 @@ use crate::limits::Limits;
 use crate::matching::{Match, are_paired};
 use crate::options::Options;
 use crate::row::{Basis, Direction, Row, Verdict};
+use crate::rule::Rule;
 use crate::ruling::Ruling;
-use crate::sides::{Both, describe, stored_basis};
+use crate::sides::{Both, describe, stored_basis, values};
 use crate::{doubts, reference};
 
 /// The name of the row of a benchmark that has no figures to show.
@@ -63,7 +64,9 @@ impl<'a> Matched<'a> {
         let ruling = Ruling::of(self.found, self.results, has_base_failed, self.options);
         let mut metrics = self.metrics();
         let has_checks = self.results.iter().flatten().any(|result| !result.checks.is_empty());
-        if metrics.is_empty() && (ruling.verdict.is_some() || has_checks) {
+        if metrics.is_empty()
+            && (ruling.verdict.is_some() || has_checks && ruling.wrong_answers.is_empty())
+        {
             metrics.push([None, None]);
         }
         let other_work = self.both().and_then(doubts::other_work);
@@ -77,6 +80,9 @@ impl<'a> Matched<'a> {
                 let applies = |_: &&Doubt| !work::is_reliability(&row.name);
                 evidence.doubts.extend(other_work.as_ref().filter(applies).cloned());
             }
+            if metrics[1].is_some_and(|new| self.is_past_limit(&mut row, new, analysis)) {
+                finding = Finding::Ruled(Verdict::Failed);
+            }
             all.push(row);
             finding
         };
@@ -89,6 +95,7 @@ impl<'a> Matched<'a> {
             None => self.originals(&metrics),
         };
         for (at, &original) in originals.iter().enumerate() {
+            let original = original.filter(|_| !rows[at].has(CaveatKind::Limit));
             findings[original.unwrap_or(at)].classify(&mut rows[at]);
             rows[at].restates = original.map(|at| rows[at].name.clone());
             if original.is_none() {
@@ -110,6 +117,49 @@ impl<'a> Matched<'a> {
             let is_left_out = |row: &mut Row| !self.options.filter.keeps(&self.names(&row.name));
             all.extract_if(first.., is_left_out).for_each(drop);
         }
+        // A wrong answer is a row of its own, beside any row of its benchmark that is kept.
+        let has_rows = all.len() > first;
+        for (check, difference) in &ruling.wrong_answers {
+            let mut row =
+                Row { name: check.clone(), basis: None, ..self.row([None, None], &ruling) };
+            Finding::Ruled(Verdict::Failed).classify(&mut row);
+            row.caveats = [std::slice::from_ref(difference), &ruling.caveats].concat();
+            all.extend((has_rows || self.options.filter.keeps(&self.names(check))).then_some(row));
+        }
+    }
+
+    /// Whether the candidate's figure is shown to be past a limit. The row says if it seems to be.
+    fn is_past_limit(&self, row: &mut Row, new: &Metric, analysis: Analysis) -> bool {
+        let rules = self.options.rules.iter().filter(|rule| rule.matches(&self.names(&new.name)));
+        let is_live = || self.results[1].is_some_and(|result| result.pairing.is_some());
+        let is_unmeasured = self.results[1].is_some_and(|result| result.spared);
+        for bound in rules.flat_map(|rule| &rule.bounds).filter(|_| !is_unmeasured) {
+            let Some(is_shown) = bound.is_passed_by(new, &values(new), analysis.tests) else {
+                continue;
+            };
+            let is_early = new.kind != Kind::Count
+                && is_live()
+                && row.run_counts[1] < Pairing::FEWEST_TO_JUDGE;
+            let way = if bound.is_max { "above" } else { "below" };
+            match is_shown && !is_early {
+                true => row.warn(
+                    CaveatKind::Limit,
+                    format!("its {} is {way} the limit of {bound}", new.name),
+                ),
+                false => {
+                    let message =
+                        format!("it seems {way} its limit of {bound}, but that may be noise");
+                    row.warn(CaveatKind::Undecided, message);
+                }
+            }
+        }
+        row.has(CaveatKind::Limit)
+    }
+
+    /// The metrics that a rule matches, and that have a row.
+    pub(crate) fn matched_by(&self, rule: &Rule) -> Vec<&'a Metric> {
+        let latest = self.metrics().into_iter().filter_map(|[old, new]| new.or(old));
+        latest.filter(|metric| rule.matches(&self.names(&metric.name))).collect()
     }
 
     fn row(&self, metrics: Both<'_, Metric>, ruling: &Ruling) -> Row {
@@ -160,7 +210,8 @@ impl<'a> Matched<'a> {
             let message = "the sides disagree on which way is better; the candidate's word counts";
             row.warn(CaveatKind::Direction, message);
         }
-        let (metrics, limits) = ([old, new], Limits::of([old, new], self.options));
+        let (metrics, limits) =
+            ([old, new], Limits::of([old, new], &self.names(&new.name), self.options));
         row.reference_delta_rel = reference::change(metrics);
         let mut evidence = weigh(row, metrics, self.pairing(), limits, analysis);
         let doubts = [
@@ -195,13 +246,18 @@ impl<'a> Matched<'a> {
             for note in notes {
                 exempt(row, note.unwrap_or("accepted as an intended change"));
             }
+            let is_exempt = |rule: &Rule| rule.is_exempt && rule.matches(&self.names(&row.name));
+            if self.options.rules.iter().any(is_exempt) {
+                exempt(row, "a rule in iron.toml takes it out of the gate");
+            }
             if is_sooner && row.verdict <= Verdict::Inconclusive && CPU_TIMES.contains(&&*row.name)
             {
                 exempt(row, "it does not gate, because wall time improved");
             }
         }
         for (at, &original) in originals.iter().enumerate() {
-            if let Some(original) = original.filter(|&other| rows[at].gates && !rows[other].gates) {
+            let follows = rows[at].gates && rows[at].verdict != Verdict::Failed;
+            if let Some(original) = original.filter(|&other| follows && !rows[other].gates) {
                 let reason = format!("it restates {}, which does not gate", rows[original].name);
                 exempt(&mut rows[at], &reason);
             }

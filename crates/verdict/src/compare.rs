@@ -12,6 +12,7 @@ use crate::evidence::Analysis;
 use crate::matching::match_results;
 use crate::options::Options;
 use crate::parallel::in_halves;
+use crate::rule::{Bound, Rule};
 use crate::{context, reference};
 
 /// Judges every metric of `candidate` against `baseline`.
@@ -86,6 +87,8 @@ fn compare_at(envelopes: [&Envelope; 2], options: &Options, is_interim: bool) ->
         cases: BTreeMap::new(),
         profiles: Vec::new(),
         time: None,
+        geomean: Vec::new(),
+        rankings: Vec::new(),
     };
     // Labels are unique, so these warnings cannot repeat.
     comparison.warnings.extend(benchmarks.iter().flat_map(Matched::changed_texts));
@@ -95,12 +98,37 @@ fn compare_at(envelopes: [&Envelope; 2], options: &Options, is_interim: bool) ->
         comparison.warn(CaveatKind::Skipped, message);
     }
     comparison.warnings.extend(param_warnings);
+    let is_whole = options.filter.is_empty() && !candidate.partial && candidate.shard.is_none();
+    let idle = options.rules.iter().filter_map(|rule| idle_rule(rule, &benchmarks, is_whole));
+    comparison.warnings.extend(idle);
     pass_on_caveats(envelopes, &mut comparison);
     if base_failed {
         comparison.warn(CaveatKind::Failure, "the baseline did not run, so this is no pass");
     }
     comparison.conclude();
     comparison
+}
+
+/// Says so if a rule matches no row of a whole suite, or has a limit that fits no row of a benchmark.
+fn idle_rule(rule: &Rule, benchmarks: &[Matched<'_>], is_whole: bool) -> Option<Caveat> {
+    let mut is_used = false;
+    for benchmark in benchmarks {
+        let metrics = benchmark.matched_by(rule);
+        let Some(first) = metrics.first() else { continue };
+        is_used = true;
+        let is_misfit = |bound: &&Bound| metrics.iter().all(|own| bound.in_unit_of(own).is_none());
+        if let Some(bound) = rule.bounds.iter().find(is_misfit) {
+            let unit = first.unit.as_ref().map_or("has no unit".into(), |it| format!("is in {it}"));
+            let (name, label) = (&rule.name, &benchmark.found.label);
+            let message = format!(
+                "the rule for {name} has a limit of {bound}, but {} of {label} {unit}",
+                first.name
+            );
+            return Some(Caveat::new(CaveatKind::Limit, message));
+        }
+    }
+    let message = || format!("the rule for {} matches no row", rule.name);
+    (is_whole && !is_used).then(|| Caveat::new(CaveatKind::Rule, message()))
 }
 
 fn is_absent(result: &Benchmark) -> bool {

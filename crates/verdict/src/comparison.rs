@@ -8,7 +8,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::context::{ContextMatch, Sides};
 use crate::decision::{Decision, Gate, decide};
+use crate::geomean::{Geomean, geomeans};
 use crate::profile::BenchmarkProfile;
+use crate::ranking::Ranking;
 use crate::row::{Row, Verdict};
 
 /// The verdicts on two snapshots. Serialized, it is the JSON report.
@@ -47,6 +49,12 @@ pub struct Comparison {
     pub reference_floor: Option<f64>,
     /// One row for each metric: hot rows first, then the worst.
     pub metrics: Vec<Row>,
+    /// One overall change for each metric's name.
+    #[serde(default)]
+    pub geomean: Vec<Geomean>,
+    /// Where the sides are two commands, how they stand in each row.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rankings: Vec<Ranking>,
     /// For each benchmark that iron ran, the name by which `--filter` runs it again.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) cases: BTreeMap<String, String>,
@@ -157,7 +165,7 @@ impl Comparison {
     pub fn conclude(&mut self) {
         self.metrics.sort_by_cached_key(Row::rank);
         self.decision = decide(&self.metrics, self.base_failed, self.shard.is_some());
-        self.gate = self.decision.into();
+        (self.gate, self.geomean) = (self.decision.into(), geomeans(&self.metrics));
         let case = |row: &Row| row.case.as_ref().map(|c| (row.benchmark.clone(), c.label().into()));
         self.cases = self.metrics.iter().filter_map(case).collect();
     }

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 const DEVICE: &str = "device";
 
 /// A difference in one of these can explain a change by itself.
-const WARNED: [&str; 9] = [
+const WARNED: [&str; 10] = [
     DEVICE,
+    key::CPU_GENERATION,
     key::SUITE_ID,
     key::MODEL_ID,
     key::ENGINE_NAME,

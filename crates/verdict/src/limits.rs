@@ -20,9 +20,10 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
-    pub(crate) fn of([old, new]: [&Metric; 2], options: &Options) -> Self {
+    pub(crate) fn of([old, new]: [&Metric; 2], names: &[&str; 3], options: &Options) -> Self {
+        let own = options.tolerance_by_rule(names).or(new.tolerance).or(old.tolerance);
         Self {
-            tolerance: options.tolerance_of(new.tolerance.or(old.tolerance)),
+            tolerance: options.tolerance_of(own),
             floor: options.noise_floor.or(larger(old.noise, new.noise)),
             resolution: larger(old.resolution, new.resolution).unwrap_or(0.0),
         }

@@ -2,6 +2,7 @@ use iron_envelope::{Better, Kind, Metric, Values};
 use iron_meaning::direction;
 
 use crate::patterns::Patterns;
+use crate::rule::Rule;
 
 /// The smallest relative change that matters, unless the options or the metric say otherwise.
 pub const DEFAULT_TOLERANCE: f64 = 0.02;
@@ -33,6 +34,8 @@ pub struct Options {
     pub ignore_params: Vec<String>,
     /// Results that differ only in params which their reader knows as settings are compared.
     pub across_settings: bool,
+    /// Rules for some rows.
+    pub rules: Vec<Rule>,
 }
 
 impl Options {
@@ -58,6 +61,13 @@ impl Options {
 
     pub(crate) fn tolerance_of(&self, own: Option<f64>) -> f64 {
         self.tolerance.or(own).unwrap_or(DEFAULT_TOLERANCE)
+    }
+
+    /// The tolerance of the most specific rule for a row, and of two such the smaller.
+    pub fn tolerance_by_rule(&self, names: &[&str; 3]) -> Option<f64> {
+        let all =
+            self.rules.iter().filter_map(|rule| Some((rule.tolerance?, rule.closeness(names)?)));
+        all.min_by(|a, b| b.1.cmp(&a.1).then(a.0.total_cmp(&b.0))).map(|(tolerance, _)| tolerance)
     }
 
     /// Which way is better in one row. `names` are the benchmark's label and name, and the metric's name.

@@ -45,6 +45,18 @@ impl Patterns {
         self.is_empty() || self.finds(names)
     }
 
+    /// The patterns that find none of these names.
+    #[must_use]
+    pub fn finding_none_of(&self, names: &[&str]) -> Self {
+        Self(
+            self.0
+                .iter()
+                .filter(|own| !names.iter().any(|name| own.finds(name)))
+                .cloned()
+                .collect(),
+        )
+    }
+
     /// Those of `parents` within which a pattern could match a name such as `PARENT/child`. All
     /// parents start with `family`. A pattern that matches some parents means only those.
     pub fn parents_to_search<'a>(&self, parents: &'a [String], family: &str) -> HashSet<&'a str> {

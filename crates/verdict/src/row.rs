@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use iron_envelope::{Better, CaseId, Caveat, CaveatKind, Method};
+use iron_stats::sequential::FIRST_ANALYSIS;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +19,7 @@ const PROBABLE: f64 = 0.75;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Verdict {
-    /// The candidate crashed, gave no finite value, or broke a check.
+    /// The candidate crashed, gave no finite value, broke a check, or is past a limit.
     Failed,
     /// Shown to be worse by more than the threshold.
     Regression,
@@ -279,6 +280,17 @@ impl Row {
         self.direction == Direction::Unknown && self.baseline.or(self.candidate).is_some()
     }
 
+    /// Whether it is open only because its live pairs are too few to say which way it leans.
+    pub fn has_too_few_pairs(&self) -> bool {
+        let is_live =
+            self.basis == Some(Basis::Paired) || self.case.is_some() && self.basis.is_none();
+        self.is_open()
+            && is_live
+            && self.run_counts[1] < FIRST_ANALYSIS
+            && !self.has(CaveatKind::Failure)
+            && self.changed_checks.is_empty()
+    }
+
     /// Which way the row leans, if it is inconclusive.
     pub fn outlook(&self) -> Option<Outlook> {
         if self.verdict != Verdict::Inconclusive {
@@ -292,6 +304,8 @@ impl Row {
         let may_be_drift = is_sizeable && self.has(CaveatKind::NoiseFloor);
         Some(if self.no_slower {
             Outlook::NoSlower
+        } else if self.has_too_few_pairs() {
+            Outlook::NoSignOfLoss
         } else if is_sizeable && is_likely && !may_be_drift {
             Outlook::ProbablyWorse
         } else if loss > threshold.ln_1p()

@@ -1,6 +1,7 @@
 //! What holds for all the rows of a benchmark, whatever their figures are.
 
 use iron_envelope::{Benchmark, Caveat, CaveatKind};
+use iron_matching::is_same_answer;
 use iron_meaning::explain_failure;
 
 use crate::claims::{Claims, Doubt};
@@ -17,6 +18,8 @@ pub(crate) struct Ruling {
     pub is_spared: bool,
     pub caveats: Vec<Caveat>,
     pub changed_checks: Vec<String>,
+    /// The name of each check that differs and is not accepted, and how it differs.
+    pub wrong_answers: Vec<(String, Caveat)>,
     /// One for each check that the candidate lacks, unless that is accepted.
     pub lost_checks: Vec<Doubt>,
 }
@@ -69,23 +72,24 @@ impl Ruling {
                 ruling.say(CaveatKind::Workload, message);
                 unless_failed(Verdict::Unknown)
             }
-            [Some(old), Some(new)] if ruling.has_wrong_answer(old, new, options) => {
-                Some(Verdict::Failed)
-            }
-            [Some(old), Some(new)]
-                if (old.spared || new.spared) && !are_spared_together(old, new) =>
-            {
-                let side = if new.spared { "candidate" } else { "baseline" };
-                let message = format!("not compared, because the {side} was spared, not measured");
-                ruling.say(CaveatKind::Incomplete, message);
-                Some(Verdict::Unknown)
-            }
-            [Some(_), Some(new)] => {
-                ruling.is_spared = new.spared;
-                new.spared.then_some(Verdict::NoChange)
+            [Some(old), Some(new)] => {
+                ruling.compare_checks(old, new, options);
+                ruling.of_spared(old, new)
             }
         };
         ruling
+    }
+
+    /// The verdict where a side was spared.
+    fn of_spared(&mut self, old: &Benchmark, new: &Benchmark) -> Option<Verdict> {
+        self.is_spared = are_spared_together(old, new);
+        if self.is_spared || !old.spared && !new.spared {
+            return self.is_spared.then_some(Verdict::NoChange);
+        }
+        let side = if new.spared { "candidate" } else { "baseline" };
+        let message = format!("not compared, because the {side} was spared, not measured");
+        self.say(CaveatKind::Incomplete, message);
+        Some(Verdict::Unknown)
     }
 
     fn say(&mut self, kind: CaveatKind, message: impl Into<String>) {
@@ -94,12 +98,11 @@ impl Ruling {
 
     /// Compares the checks. Only its own name accepts a check, since a glob that was meant for a
     /// slowdown must not hide a wrong answer.
-    fn has_wrong_answer(&mut self, old: &Benchmark, new: &Benchmark, options: &Options) -> bool {
-        let mut is_wrong = false;
+    fn compare_checks(&mut self, old: &Benchmark, new: &Benchmark, options: &Options) {
         for (name, expected) in &old.checks {
-            let answer = new.checks.get(name);
+            let (answer, within) = (new.checks.get(name), new.agree_within.get(name).copied());
             let difference = match answer {
-                Some(answer) if answer == expected => continue,
+                Some(answer) if is_same_answer(answer, expected, within) => continue,
                 Some(answer) => format!("check {name} differs: {expected} → {answer}"),
                 None => format!("the candidate has no check {name}"),
             };
@@ -112,14 +115,12 @@ impl Ruling {
                     .flatten()
                     .for_each(|&note| self.say(CaveatKind::NotGating, note));
             } else if answer.is_some() {
-                self.say(CaveatKind::Check, difference);
-                is_wrong = true;
+                self.wrong_answers.push((name.clone(), Caveat::new(CaveatKind::Check, difference)));
             } else {
                 self.lost_checks
                     .push(Doubt::new(Claims::PASSING, CaveatKind::Check, difference).always_said());
             }
         }
-        is_wrong
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) fn describe(row: &mut Row, metrics: Both<'_, Metric>) {
 }
 
 /// The samples of a lone process, or else one value for each process.
-fn values(metric: &Metric) -> Vec<f64> {
+pub(crate) fn values(metric: &Metric) -> Vec<f64> {
     match &metric.values {
         Values::Runs(runs) if runs.len() == 1 && !metric.has_failed() => runs[0].clone(),
         _ => metric.run_values().into_iter().filter(|value| value.is_finite()).collect(),

@@ -12,6 +12,9 @@ pub enum Error {
         /// The metrics that the runs have.
         known: Vec<String>,
     },
+    /// No run has a param that is to be chosen between. The text says which they have.
+    #[error("{0}")]
+    NoSuchParam(String),
     /// Neither the files nor the policy say which way is better, or the files disagree.
     #[error("it is not known whether higher or lower is better for `{0}`")]
     NoDirection(String),

@@ -10,7 +10,7 @@
 //!     (path.to_owned(), Envelope::new(vec![result]))
 //! };
 //! let files = [file("fast", 900.0, 80.0), file("prompt", 500.0, 20.0), file("neither", 400.0, 90.0)];
-//! let ranking = iron_analysis::pareto::rank(&files, &[], &Default::default())?;
+//! let ranking = iron_analysis::pareto::rank(&files, &[], &[], &Default::default())?;
 //! assert_eq!(Vec::from_iter(ranking.runs.iter().map(|run| run.frontier)), [true, true, false]);
 //! # Ok::<(), iron_analysis::pareto::Error>(())
 //! ```
@@ -25,6 +25,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope, context};
+use iron_matching::{Params, Works, engine_test, find_param, no_such_param};
 use iron_meaning::work;
 use iron_verdict::Options;
 use schemars::JsonSchema;
@@ -86,19 +87,35 @@ const SHOWN_CONTEXT: [&str; 5] = [
 ];
 
 /// Ranks every result of these files, each given with its path, by these metrics. With none, it
-/// takes throughput against latency, energy and cost, where the runs have them.
+/// takes throughput against latency, energy and cost, where the runs have them. `by` names the
+/// params to choose between, which in one file are otherwise its settings.
 pub fn rank(
     files: &[(String, Envelope)],
     metrics: &[String],
+    by: &[String],
     options: &Options,
 ) -> Result<Ranking, Error> {
-    let is_grouped =
-        files.iter().any(|(_, file)| file.results.windows(2).any(|r| r[0].name != r[1].name));
+    let all = || files.iter().flat_map(|(_, file)| &file.results);
+    let known = all().flat_map(Params::known_params).collect();
+    if let Some(name) = by.iter().find(|name| find_param(&known, name).is_none()) {
+        return Err(Error::NoSuchParam(no_such_param(&known, name)));
+    }
+    let works = Works::of(all(), by);
+    let is_choice = files.len() == 1 || !by.is_empty();
+    let work_of = |result: &Benchmark| match is_choice || engine_test(result).is_some() {
+        true => works.work_of(result),
+        false => result.label(),
+    };
+    let differ = |two: &[Benchmark]| {
+        let is_grid = is_choice && (two[0].workload.is_some() || !by.is_empty());
+        two[0].name != two[1].name || is_grid && work_of(&two[0]) != work_of(&two[1])
+    };
+    let is_grouped = files.iter().any(|(_, file)| file.results.windows(2).any(differ));
     let (mut runs, mut results) = (Vec::new(), Vec::new());
     for (path, file) in files {
         let measured = file.results.iter().filter(|result| !result.spared);
         for result in measured.filter(|r| options.filter.keeps(&[&r.label(), &r.name])) {
-            runs.push(Run::new(path, file, result, is_grouped));
+            runs.push(Run::new(path, file, result, is_grouped.then(|| work_of(result))));
             results.push(result);
         }
     }
@@ -177,13 +194,13 @@ pub fn rank(
 }
 
 impl Run {
-    fn new(path: &str, file: &Envelope, result: &Benchmark, is_grouped: bool) -> Self {
+    fn new(path: &str, file: &Envelope, result: &Benchmark, group: Option<String>) -> Self {
         let facts = SHOWN_CONTEXT.iter().filter_map(|&key| Some((key, file.context.get(key)?)));
         let facts = facts.chain(file.device.iter().map(|device| ("device", device)));
         Self {
             path: path.into(),
             benchmark: result.label(),
-            group: is_grouped.then(|| work_of(file, result)),
+            group,
             ranked: false,
             frontier: false,
             metrics: BTreeMap::new(),
@@ -230,15 +247,4 @@ impl Run {
 
 fn ok_rate(result: &Benchmark) -> Option<f64> {
     result.metric("ok_rate")?.centre()
-}
-
-/// The work that a result did. llama-bench names a result by its model and then its test, and its
-/// params are settings: both are what a comparison chooses between.
-fn work_of(file: &Envelope, result: &Benchmark) -> String {
-    let is_llama = file.context.get(context::ENGINE_NAME).is_some_and(|name| name == "llama.cpp");
-    let test = [" pp", " tg"].iter().find_map(|test| result.name.rfind(test));
-    match test.filter(|_| is_llama) {
-        Some(at) => result.name[at + 1..].into(),
-        None => result.label(),
-    }
 }

@@ -17,7 +17,7 @@ fn files(runs: &[&[f64]]) -> Vec<(String, Envelope)> {
 }
 
 fn ranked(files: &[(String, Envelope)]) -> Ranking {
-    rank(files, &[], &Options::default()).unwrap()
+    rank(files, &[], &[], &Options::default()).unwrap()
 }
 
 fn frontier(ranking: &Ranking) -> Vec<usize> {
@@ -93,7 +93,7 @@ fn a_default_metric_needs_half_the_runs() {
 fn chosen_metrics_need_a_value_and_a_direction() {
     let mut files = files(&[&[900.0, 80.0], &[500.0, 20.0]]);
     files.iter_mut().for_each(|f| f.1.results[0].metrics.push(Metric::from_value("widgets", 1.0)));
-    let by = |name: &str, options: &Options| rank(&files, &[name.into()], options);
+    let by = |name: &str, options: &Options| rank(&files, &[name.into()], &[], options);
     let mut options = Options::default();
     assert_eq!(frontier(&by(" TTFT_p99_ms", &options).unwrap()), [1]);
     assert!(matches!(by("ttft", &options), Err(Error::NoSuchMetric { .. })));

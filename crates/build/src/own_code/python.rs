@@ -40,7 +40,7 @@ pub(crate) fn own_python_paths(
     let mut dependencies = Vec::new();
     let trees = Trees::around(config.root(), &site.root);
     let shared: Vec<PathBuf> = config.share().iter().map(|path| config.root().join(path)).collect();
-    for workload in &build.recipe.workloads {
+    for workload in build.recipe.selected() {
         let place = site.build_place_of(workload, &build.recipe.env);
         let Some(used) = PythonUse::of(workload, &place, &site.root, config.share()) else {
             continue;

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use formula::Formula;
-use iron_envelope::{Benchmark, Caveat, CaveatKind, Failure, Kind, Metric};
+use iron_envelope::{Agreement, Benchmark, Caveat, CaveatKind, Failure, Kind, Metric};
 pub use search::Output;
 use search::Search;
 use sha2::{Digest, Sha256};
@@ -23,6 +23,7 @@ pub struct Extractor {
     /// Each comes after those that it is derived from.
     metrics: Vec<(String, MetricSource, MetricRule)>,
     checks: Vec<(String, CheckSource)>,
+    agree_within: BTreeMap<String, Agreement>,
 }
 
 #[derive(Debug)]
@@ -61,7 +62,12 @@ impl Extractor {
         percentile::check(bench)?;
         let metrics = bench.metrics.iter().map(metric).collect::<Result<_, String>>()?;
         let checks = bench.checks.iter().map(check).collect::<Result<_, String>>()?;
-        Ok(Self { metrics: in_order_of_need(metrics, params)?, checks })
+        let usual = bench.agree_within.filter(|_| bench.reference.is_none());
+        let within = |(name, rule): (&String, &CheckRule)| {
+            Some((name.clone(), rule.agree_within.or(usual).filter(|_| rule.sha256.is_none())?.0))
+        };
+        let agree_within = bench.checks.iter().filter_map(within).collect();
+        Ok(Self { metrics: in_order_of_need(metrics, params)?, checks, agree_within })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -136,6 +142,7 @@ impl Extractor {
         may_lack: bool,
         result: &mut Benchmark,
     ) {
+        result.agree_within.clone_from(&self.agree_within);
         for (name, answer) in &self.checks {
             let found = match answer {
                 CheckSource::Found(search) => search.find(output).map(|matches| matches.join("\n")),

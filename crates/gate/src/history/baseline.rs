@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use iron_baseline::{Repository, baseline_path, chip_slug};
+use iron_baseline::{Repository, baseline_paths, chip_slug};
 use iron_config::Config;
 use iron_envelope::{Caveat, CaveatKind};
 use iron_history::{History, Timeline};
@@ -22,8 +22,8 @@ pub fn from_baseline(
     options: &Options,
 ) -> Result<History, Error> {
     let repository = Repository::discover(root)?.ok_or(crate::Error::NoRepository)?;
-    let path = baseline_path(&chip_name(root, chip, config)?);
-    let name = path.display().to_string();
+    let paths = baseline_paths(&chip_name(root, chip, config)?);
+    let name = paths[0].display().to_string();
     let mut timeline = Timeline::new(options);
     if repository.is_shallow() {
         let message = "this is a shallow clone, so older baselines may be missing; \
@@ -32,23 +32,25 @@ pub fn from_baseline(
     }
     let ancestry = repository.ancestry()?;
     let (mut previous_hash, mut is_stored) = (None, false);
-    repository.visit_versions(&path, |saved, bytes| {
-        is_stored = true;
-        let mut snapshot = match Reader::default().read_bytes(bytes, &name) {
-            Ok(snapshot) => snapshot,
-            Err(error) => {
-                timeline.skip(revision_of(saved), error.to_string());
-                return;
-            }
-        };
-        config.inspect(|config| config.apply_tolerance(&mut snapshot));
-        // A baseline is committed after the commit that it measured. Where a rebase or a squash has
-        // replaced that commit, or only part of the file was renewed, the later one stands in.
-        let hash = snapshot.git_sha.as_ref().filter(|_| snapshot.git_sha != previous_hash);
-        let measured = hash.and_then(|hash| ancestry.ancestor(hash, &saved.hash));
-        timeline.add_snapshot(revision_of(measured.unwrap_or(saved)), &snapshot);
-        previous_hash = snapshot.git_sha;
-    })?;
+    for path in paths.iter().rev() {
+        repository.visit_versions(path, |saved, bytes| {
+            is_stored = true;
+            let mut snapshot = match Reader::default().read_bytes(bytes, &name) {
+                Ok(snapshot) => snapshot,
+                Err(error) => {
+                    timeline.skip(revision_of(saved), error.to_string());
+                    return;
+                }
+            };
+            config.inspect(|config| config.apply_tolerance(&mut snapshot));
+            // A baseline is committed after the commit that it measured. Where a rebase or a squash has
+            // replaced that commit, or only part of the file was renewed, the later one stands in.
+            let hash = snapshot.git_sha.as_ref().filter(|_| snapshot.git_sha != previous_hash);
+            let measured = hash.and_then(|hash| ancestry.ancestor(hash, &saved.hash));
+            timeline.add_snapshot(revision_of(measured.unwrap_or(saved)), &snapshot);
+            previous_hash = snapshot.git_sha;
+        })?;
+    }
     if !is_stored {
         return Err(Error::NoBaseline(name));
     }
@@ -65,7 +67,7 @@ fn chip_name(
         None => {
             let machine =
                 config.map_or_else(|| Machine::probe(Target::Cpu, &[], root), Config::machine);
-            machine?.device
+            machine?.chip()
         }
     };
     chip.filter(|chip| !chip_slug(chip).is_empty()).ok_or(crate::Error::NamelessChip)

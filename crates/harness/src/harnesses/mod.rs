@@ -1,10 +1,13 @@
 //! One folder for each harness.
 
+mod asv;
 mod catch2;
 mod criterion;
 mod divan;
 mod go;
 mod google;
+mod gungraun;
+mod libtest;
 mod pytest;
 mod vitest;
 
@@ -14,8 +17,11 @@ use crate::interface::Harness;
 pub(crate) const ALL: &[&dyn Harness] = &[
     &criterion::Criterion,
     &divan::Divan,
+    &libtest::Libtest,
+    &gungraun::Gungraun,
     &go::Go,
     &pytest::Pytest,
+    &asv::Asv,
     &google::Google,
     &catch2::Catch2,
     &vitest::Vitest,

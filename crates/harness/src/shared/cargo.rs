@@ -20,6 +20,8 @@ pub struct Artifact {
     /// The name of its target.
     pub name: String,
     pub is_bench: bool,
+    /// It was built to hold tests or benchmarks.
+    pub is_test: bool,
     /// The folder of its package.
     pub package: PathBuf,
     pub file: PathBuf,
@@ -31,6 +33,7 @@ pub fn programs(messages: &[u8]) -> impl Iterator<Item = Artifact> {
         let Message::CompilerArtifact(artifact) = message else { return None };
         Some(Artifact {
             is_bench: artifact.target.is_bench(),
+            is_test: artifact.target.is_bench() || artifact.profile.test,
             name: artifact.target.name,
             package: artifact.manifest_path.parent()?.into(),
             file: artifact.executable?.into(),

@@ -30,6 +30,7 @@ pub(super) fn read(root: &Root, workdir: &Path) -> Facts {
         memory_bytes: Procfs(&root.path("proc")).memory("MemTotal"),
         ..Facts::default()
     };
+    facts.set(context::CPU_GENERATION, generation(&cpuinfo));
     facts.set(context::OS, os_label(root));
     facts.set(context::STORAGE, storage::describe(root, workdir));
     facts.set("virtualisation", virtualisation(root, &cpuinfo, kernel.as_deref()));
@@ -46,6 +47,19 @@ fn chip(cpuinfo: &str) -> Option<String> {
     // Then x86, POWER and RISC-V.
     let named = || ["model name", "cpu", "uarch"].iter().find_map(|key| field(cpuinfo, key, ':'));
     arm::name(cpuinfo).or_else(|| named().map(str::to_owned))
+}
+
+/// The family and model of an x86 processor whose name has no model number. Clouds give one such
+/// name, like `AMD EPYC`, to several generations.
+fn generation(cpuinfo: &str) -> Option<String> {
+    let [name, family, model] =
+        ["model name", "cpu family", "model"].map(|key| field(cpuinfo, key, ':'));
+    let is_number = |word: &str| {
+        let is_other = word.contains('.') || word.to_lowercase().contains("core");
+        !is_other && word.chars().filter(char::is_ascii_digit).count() > 1
+    };
+    (!name?.split_whitespace().any(is_number))
+        .then_some(format!("family {} model {}", family?, model?))
 }
 
 /// The system's name and version. `PRETTY_NAME` is not used, since it changes with each point
@@ -77,5 +91,23 @@ fn virtualisation(root: &Root, cpuinfo: &str, kernel: Option<&str>) -> Option<St
         (true, None) => Some("container".into()),
         (false, Some(hypervisor)) => Some(hypervisor.into()),
         (false, None) => is_guest.map(|_| "none".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_name_without_a_model_number_gets_its_generation() {
+        let of = |name: &str| {
+            generation(&format!("cpu family\t: 25\nmodel\t\t: 17\nmodel name\t: {name}\n"))
+        };
+        for vague in ["AMD EPYC", "Intel(R) Xeon(R) CPU @ 2.20GHz", "AMD EPYC 64-Core Processor"] {
+            assert_eq!(of(vague).as_deref(), Some("family 25 model 17"), "{vague}");
+        }
+        for exact in ["AMD EPYC 7B12", "Intel(R) Xeon(R) CPU E5-2686 v4 @ 2.30GHz"] {
+            assert_eq!(of(exact), None, "{exact}");
+        }
     }
 }

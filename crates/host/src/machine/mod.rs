@@ -62,6 +62,13 @@ impl Machine {
     }
 }
 
+impl Machine {
+    /// The name that its baseline is kept under.
+    pub fn chip(&self) -> Option<String> {
+        context::chip(self.device.as_deref(), &self.context)
+    }
+}
+
 impl Facts {
     fn set(&mut self, key: &str, value: Option<impl ToString>) {
         if let Some(value) = value.and_then(|value| one_line(&value.to_string())) {
@@ -81,6 +88,7 @@ impl Facts {
             return Machine { device: chip, gpu_family: self.gpu_family, context: self.context };
         };
         self.set("cpu", chip);
+        self.context.remove(context::CPU_GENERATION);
         self.set(context::DRIVER_VERSION, card.driver);
         self.set("driver_cuda_version", card.driver_cuda);
         self.set("gpu_firmware", card.firmware);

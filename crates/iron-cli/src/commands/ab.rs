@@ -2,24 +2,26 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use iron_config::{Commands, Config, parse_duration};
-use iron_gate::{Keep, Request, Source};
+use iron_gate::{Keep, Request, Settings, Source};
 
 use super::bench::save_sides;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
 use crate::output_flags::FromOutput;
-use crate::{environment, flags, progress};
+use crate::{environment, flags, progress, ui};
 
-/// Compare two commands live, in pairs in random order
+/// Compare two commands live, or rank several
 ///
-/// It needs no iron.toml and no repository. It stops as soon as every row is decided, and Ctrl-C
-/// reports what there is so far.
+/// They run by turns in random order, and need no iron.toml and no repository. iron stops as soon
+/// as every row is decided, and Ctrl-C reports what there is so far.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
   iron ab 'gzip -1 -c README.md' 'gzip -9 -c README.md'
+  iron ab 'make -j1' 'make -j2' 'make -j4' --prepare 'make clean'
   iron ab './old.test -test.bench=.' './new.test -test.bench=.' --format go
-  iron ab ./old ./new --metric 'speed=([0-9.]+) t/s' --higher-is-better speed --check 'ids=ids: (.*)'
+  iron ab ./old ./new --metric 'speed=([0-9.]+) t/s' --higher-is-better speed
+  iron ab ./old ./new --check 'ppl=PPL = ([0-9.]+)' --agree-within 0.1%
   iron ab ./old ./new --runs 3 --save runs
   iron ab ./old ./new --runs 10 --resume runs")]
 pub(crate) struct Args {
@@ -29,6 +31,9 @@ pub(crate) struct Args {
     /// The candidate's command
     #[arg(value_name = "CMD_B")]
     candidate: String,
+    /// More commands, which are all ranked; those that are beaten stop early
+    #[arg(value_name = "CMD", conflicts_with_all = ["save", "resume", "together"])]
+    others: Vec<String>,
     /// Judge the rows that the commands print in this format, or "auto", instead of timing them
     #[arg(long, value_name = "NAME")]
     format: Option<String>,
@@ -80,7 +85,8 @@ impl Args {
         };
         let config = environment::config()?;
         let mut commands = Commands::default();
-        commands.commands = [self.baseline, self.candidate];
+        let is_race = !self.others.is_empty();
+        commands.commands = [vec![self.baseline, self.candidate], self.others].concat();
         commands.formats =
             config.as_ref().map(|config| config.formats().clone()).unwrap_or_default();
         (commands.format, commands.output) = (self.format, self.output);
@@ -91,6 +97,9 @@ impl Args {
         settings.plan.jobs = self.jobs.map(usize::from);
         self.from_output.apply(&mut commands, &settings.options)?;
         let commands = Config::of_commands(commands, &environment::folder()?)?;
+        if is_race {
+            return race(&commands, &settings, &self.compare.outcome);
+        }
         let mut request = Request::new(&commands, &settings);
         (request.baseline, request.policy) = (Source::WorkingTree, self.compare.outcome.policy());
         request.keep = keep;
@@ -102,4 +111,15 @@ impl Args {
         let saved = folder.map_or(Exit::Success, |folder| save_sides(&outcome, folder));
         Ok(saved.max(self.compare.outcome.conclude(outcome, invocation)?))
     }
+}
+
+fn race(commands: &Config, settings: &Settings, flags: &flags::Verdicts) -> Result<Exit> {
+    if flags.report.is_junit() {
+        let error = Error::new("JUnit reports passes and failures, and a ranking has none");
+        return Err(error.hint("choose another --report, or compare two commands"));
+    }
+    let (race, status) =
+        progress::shown(|progress| iron_gate::race(commands, settings, &flags.policy(), progress))?;
+    ui::report(&iron_render::race(&race, &flags.report.view()))?;
+    Ok(status.into())
 }

@@ -18,6 +18,9 @@ pub(crate) struct Args {
     /// The metrics to rank by [default: throughput, latency, energy and cost, where present]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     metrics: Vec<String>,
+    /// Rank the values of these params against each other [default in one file: all but its sizes]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    by: Vec<String>,
     #[command(flatten)]
     selection: flags::Metrics,
     #[command(flatten)]
@@ -38,7 +41,8 @@ impl Args {
         config.as_ref().inspect(|config| config.extend_options(&mut options));
         self.threshold.apply(&mut options);
 
-        let ranking = pareto::rank(&files, &self.metrics, &options).map_err(with_next_step)?;
+        let ranking =
+            pareto::rank(&files, &self.metrics, &self.by, &options).map_err(with_next_step)?;
         ui::report(&iron_render::pareto::ranking(&ranking, &self.report.view()))?;
         Ok(Exit::Success)
     }

@@ -49,8 +49,8 @@ impl Subject {
 impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
         let mut snapshot = self.describe(&environment::config_or_empty()?)?;
-        snapshot.device = environment::device().or(snapshot.device);
-        let slug = snapshot.device.as_deref().map(chip_slug).filter(|slug| !slug.is_empty());
+        snapshot.rename_chip(environment::device());
+        let slug = snapshot.chip().as_deref().map(chip_slug).filter(|slug| !slug.is_empty());
         ui::report(&iron_render::device(&snapshot, slug.as_deref(), &self.subject.view()))?;
         if slug.is_none() {
             ui::hint("a baseline needs a chip's name with a letter or digit; set IRON_DEVICE");

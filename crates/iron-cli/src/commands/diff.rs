@@ -31,12 +31,12 @@ pub(crate) struct Args {
     /// The candidate's runs
     #[arg(long, value_name = "INPUT", num_args = 1..)]
     vs: Vec<PathBuf>,
-    /// Compare each command of one file with its first
+    /// Compare each command or setting of one file with the first that did the same work
     #[arg(long, value_name = "FILE", conflicts_with_all = ["inputs", "vs"])]
     within: Option<PathBuf>,
-    /// With --within, compare each value of this param with the first, among rows otherwise alike
-    #[arg(long, value_name = "NAME", requires = "within", conflicts_with_all = ["inputs", "vs"])]
-    by: Option<String>,
+    /// With --within, compare each value of these params with the first, among rows otherwise alike
+    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "within", conflicts_with_all = ["inputs", "vs"])]
+    by: Vec<String>,
     #[command(flatten)]
     format: input::Format,
     /// Check first that a trusted key signed every input
@@ -90,12 +90,12 @@ impl Args {
 
     fn compare_within(&self, file: &Path, inputs: &Inputs<'_>, options: Options) -> Result<Exit> {
         let (snapshot, name) = (inputs.read(file)?, input::name(file));
-        let (sides, first) = match &self.by {
-            Some(by) => (
+        let (sides, first) = match &self.by[..] {
+            [] => (iron_readers::within(&snapshot), "its first command".into()),
+            by => (
                 iron_readers::within_by(&snapshot, by, &options.ignore_params),
-                format!("its first value of {by}"),
+                format!("its first value of {}", by.join(" and ")),
             ),
-            None => (iron_readers::within(&snapshot), "its first command".into()),
         };
         let sides = sides.map_err(|error| Error::from(error).about(&name))?;
         let names = [&first, "the others"].map(|part| format!("{name}, {part}"));

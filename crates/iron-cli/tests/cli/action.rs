@@ -74,6 +74,15 @@ fn a_regression_fails_only_a_strict_job() {
 }
 
 #[test]
+fn a_merge_queue_is_judged_against_the_entry_ahead() {
+    let mut runner = pull_request(project(), &[("a", "200")]);
+    runner.base = runner.origin.git(&["rev-parse", "refs/pull/7/merge"]);
+    push(&runner, &[("notes", "")]);
+    runner.event[0] = "merge_group";
+    runner.job(&[QUIET, STRICT]).ends(false, "0").leads_with("Pass");
+}
+
+#[test]
 fn a_shallow_clone_gets_every_commit_of_the_pull_request() {
     let runner = pull_request(project(), &[]);
     runner.origin.git(&["checkout", "-q", "topic"]);

@@ -26,6 +26,7 @@ fn the_schemas_are_those_of_the_types() {
     for (name, schema) in [
         ("envelope", schemars::schema_for!(iron_envelope::Envelope).to_value()),
         ("report", schemars::schema_for!(iron_verdict::Comparison).to_value()),
+        ("ranking", schemars::schema_for!(iron_analysis::Race).to_value()),
         ("explain", schemars::schema_for!(iron_analysis::profile::Explanation).to_value()),
         ("iron-toml", iron_runner::Config::schema()),
     ] {

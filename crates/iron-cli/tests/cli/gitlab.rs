@@ -8,7 +8,7 @@ use server::OWN_USER;
 
 use crate::action::project;
 use crate::action::release::Release;
-use crate::action::setup::source;
+use crate::action::setup::{of_every_harness, source};
 use crate::sandbox::{Run, Sandbox};
 
 const PIPELINE: &str = ".gitlab-ci.yml";
@@ -162,11 +162,38 @@ fn a_subfolder_and_a_source_reach_the_job_as_they_are() {
 #[test]
 #[ignore = "needs check-jsonschema"]
 fn the_written_files_and_the_manuals_fit_gitlabs_schema() {
-    let sandbox = project();
+    let sandbox = of_every_harness();
     sandbox.iron(&["init", "--gitlab", "--source", "https://example.com/iron"]).exits(0);
+    assert!(
+        ["golang-go", "uv sync", "pnpm install"]
+            .iter()
+            .all(|own| sandbox.read(PIPELINE).contains(own))
+    );
     let manual = std::fs::read_to_string(crate::generated::repository_file("docs/ci.md")).unwrap();
     let example = manual.split("```yaml\n").find(|block| block.starts_with("include:")).unwrap();
     sandbox.write("example.yml", example.split("```").next().unwrap());
     let args = ["--builtin-schema", "vendor.gitlab-ci", PIPELINE, TEMPLATE, "example.yml"];
     Run::of(sandbox.command("check-jsonschema").args(args)).exits(0);
+}
+
+#[test]
+fn the_bases_build_is_kept_for_the_next_job() {
+    let origin = project();
+    let log = origin.home("builds");
+    origin.commit(&[("build.sh", &format!("case $PWD in *.iron/*) echo base >> {log:?};; esac"))]);
+    let runner = merge_request(origin, &[("a", "200")]);
+    let first = runner.job(&[]).exits(1);
+    runner.job_in(first.clone, &[]).exits(1);
+    assert_eq!(std::fs::read_to_string(log).unwrap(), "base\n");
+}
+
+#[test]
+#[ignore = "needs curl and jq"]
+fn a_merge_request_with_no_change_can_go_without_a_note() {
+    let runner = merge_request(project(), &[("notes", "")]);
+    runner.job(&[TOKEN, ("IRON_NOTE", "changes")]).exits(0);
+    assert_eq!(runner.gitlab.state().notes, []);
+    runner.origin.commit(&[("a", "200")]);
+    runner.job(&[TOKEN, ("IRON_NOTE", "changes")]).exits(1);
+    assert_eq!(runner.gitlab.state().notes.len(), 1);
 }

@@ -113,7 +113,7 @@ fn any_name_is_valid_xml_and_stays_distinct() {
     let mut failures = not_passed(&xml);
     failures.dedup();
     assert_eq!(failures.len(), names.len(), "{xml}");
-    assert!(failures.contains(&format!("failure: {} run", names[0])), "{xml}");
+    assert!(failures.contains(&format!("failure: {} sum", names[0])), "{xml}");
     let document = Document::parse(&xml).unwrap();
     assert!(!document.descendants().filter_map(|node| node.text()).any(|t| t.contains("[[ATT")));
 }

@@ -25,8 +25,10 @@ fn a_printed_figure_is_judged_in_the_direction_that_is_given() {
 
 #[test]
 fn one_pair_settles_a_check_or_a_count_and_two_settle_no_timing() {
-    let wrong = ab("ids 1 2 3", "ids 1 2 4", &["--check=ids=ids (.*)", "--report=json"]).exits(1);
-    assert_eq!(wrong.row("command", "wall_time")["run_counts"], json!([1, 1]));
+    let wrong =
+        ab("ids 1 2 3", "ids 1 2 4", &["--check=ids=ids (.*)", "--runs=1", "--report=json"])
+            .exits(1);
+    assert_eq!(wrong.row("command", "ids")["verdict"], "failed");
     assert_eq!(wrong.reports("check ids differs: 1 2 3 → 1 2 4").json()["gate"], "fail");
 
     let count = [r"--count=reads=(\d+)", "--lower-is-better=reads", "--runs=1", "--strict"];

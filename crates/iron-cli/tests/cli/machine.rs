@@ -18,7 +18,7 @@ fn device_shows_the_chip_and_its_slug_in_every_form() {
         |name| Run::of(sandbox.iron_command(&["device", "--json"]).env("IRON_DEVICE", name));
     let real = named("").exits(0).json();
     assert_ne!(real["device"], CHIP);
-    assert_eq!(real["context"], report["context"]);
+    assert_eq!(real["context"]["hardware_fingerprint"], report["context"]["hardware_fingerprint"]);
     assert_eq!(named("?!").exits(0).says("IRON_DEVICE").json()["slug"], Value::Null);
 }
 

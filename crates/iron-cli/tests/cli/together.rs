@@ -56,10 +56,8 @@ fn a_sleep_on_either_side_brings_back_the_wall_clock() {
 fn parallel_work_that_was_lost_is_not_timed_on_one_core() {
     let parallel = format!("({SPIN}) & ({SPIN}); wait");
     let row = time(&Sandbox::new(), &parallel, &format!("{SPIN}; {SPIN}"));
-    assert_eq!(
-        (&row["method"]["clock"], &row["method"]["mode"]),
-        (&json!("wall"), &json!("slices"))
-    );
+    // The pairs may go on to show that one side has fewer threads at work, and then the sides take turns.
+    assert!(row["method"]["clock"] == "wall" && row["method"]["mode"] != "together", "{row}");
     assert!(row["caveats"].to_string().contains("several cores"), "{row}");
 }
 

@@ -93,6 +93,7 @@ impl<'a> Run<'a> {
             "filter" if !self.cases.is_empty() => {
                 Some(iron_shell::any_of(self.cases.iter().copied()))
             }
+            "case" if self.workload.runs_by_name() => self.cases.first().map(|&name| name.into()),
             "output" => output?.path().map(|path| path.to_string_lossy().into_owned()),
             "port" if self.workload.wants_port => self.port.text(),
             _ => self.workload.params.get(name).cloned(),

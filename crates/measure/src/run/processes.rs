@@ -121,6 +121,7 @@ fn names(listing: &[u8], format: Option<Format>) -> Vec<String> {
     let name = |line: &str| match format {
         Some(Format::Criterion | Format::Libtest) => cargo::listed_benchmark(line),
         Some(Format::Go) => line.starts_with("Benchmark").then(|| line.into()),
+        Some(Format::Jmh) => (!line.is_empty() && !line.contains([' ', ':'])).then(|| line.into()),
         _ => (!line.is_empty()).then(|| line.into()),
     };
     text.lines().map(str::trim).filter_map(name).collect()

@@ -141,6 +141,9 @@ impl Run<'_> {
     ) -> Benchmark {
         let Workload { bench, extractor, reader, .. } = self.workload;
         let mut result = self.workload.result();
+        if let Some(&case) = self.cases.first().filter(|_| self.workload.runs_by_name()) {
+            result.name = case.into();
+        }
         result.metrics = builtin::metrics(&outcome.usage, self.clock).chain(gpu.metrics).collect();
         result.caveats = gpu.caveats;
         let is_gpu = |name: &str| figures::OF_GPU.contains(&name);

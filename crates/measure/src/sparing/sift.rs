@@ -7,6 +7,7 @@ use iron_envelope::{Benchmark, CaseId, Failure};
 use iron_harness::Size;
 use iron_reach::{Footprint, Reason, Sieve};
 use iron_schedule::{BySide, Plan, Side};
+use iron_verdict::Rule;
 
 use super::figures::{Figures, have_same_rows};
 use super::findings::Sparing;
@@ -24,6 +25,7 @@ pub(super) const LARGEST_BATCH: usize = 48;
 const FAILED: &str = "it failed while iron was watching it";
 const APART: &str =
     "its two sides gave different results, though iron saw it use nothing that differs";
+const LIMITED: &str = "it has a limit, which only measuring can check";
 const OUT_OF_TIME: &str = "the time budget ran out before iron could watch it";
 const IN_COMPANY: &str =
     "it ran in one process with a reached benchmark, and telling the two apart took too long";
@@ -45,6 +47,7 @@ pub(super) struct Sifter<'s, 'a> {
     pub patience: &'s mut Duration,
     /// No run begins after this, where the budget is firm.
     pub deadline: Option<Instant>,
+    pub rules: &'s [Rule],
 }
 
 impl Sifter<'_, '_> {
@@ -89,7 +92,12 @@ impl Sifter<'_, '_> {
                 match (have_same_rows(&results), figures[at].are_apart()) {
                     // The harness may have missed its name, so it is left to be measured.
                     (true, false) if results.candidate.is_empty() => {}
-                    (true, false) => sparing.spare(&cases[at], self.finished(results)),
+                    (true, false) => match self.finished(results) {
+                        results if self.has_limit(&results.candidate) => {
+                            sieve.reach(at, [Reason::unseen(LIMITED)])
+                        }
+                        results => sparing.spare(&cases[at], results),
+                    },
                     (true, true) if figures[at].runs < MOST_TRIES => apart.push(at),
                     _ => sieve.reach(at, [Reason::unseen(APART)]),
                 }
@@ -155,6 +163,16 @@ impl Sifter<'_, '_> {
             self.planned.finish(self.sides[side], &mut results[side], self.plan);
         }
         results
+    }
+
+    fn has_limit(&self, results: &[Benchmark]) -> bool {
+        let limited = || self.rules.iter().filter(|rule| !rule.bounds.is_empty());
+        results.iter().any(|result| {
+            let mut judged = result.metrics.iter().filter(|metric| !metric.info);
+            judged.any(|own| {
+                limited().any(|rule| rule.matches(&[&result.label(), &result.name, &own.name]))
+            })
+        })
     }
 
     fn is_out_of_time(&self) -> bool {

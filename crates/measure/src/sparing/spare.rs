@@ -42,6 +42,7 @@ impl Suite<'_> {
             return Ok(sparing);
         };
         let (mut all_watched, deadline) = (HashMap::new(), self.deadline());
+        let rules = self.config.rules();
         let mut patience = self.budget.limit.map_or(PATIENCE, |all| PATIENCE.min(all / 4));
         for group in &mut self.groups {
             let is_paired = |case: &&Case| case.sides.baseline && case.sides.candidate;
@@ -60,6 +61,7 @@ impl Suite<'_> {
             };
             if old.fault.is_some()
                 || new.fault.is_some()
+                || workload.harness().is_some_and(|harness| !harness.is_timed())
                 || workload.bench.skip.or(self.config.file.skip) == Some(false)
             {
                 continue;
@@ -103,6 +105,7 @@ impl Suite<'_> {
                     && obstacles::in_keys(workload).is_none(),
                 patience: &mut patience,
                 deadline,
+                rules: &rules,
             };
             // A command that is reached has now had its first warm-up.
             if sifter.sift(&cases, &mut sparing) && cases.len() == 1 {

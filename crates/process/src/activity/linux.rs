@@ -103,6 +103,17 @@ impl Family {
         !self.processes.is_empty()
     }
 
+    /// Stops only the processes that it knows, which is all that an idle program has.
+    pub(crate) fn stop_each(&self) {
+        let all = self.processes.iter().filter_map(|&process| Pid::from_raw(process.cast_signed()));
+        all.for_each(|process| _ = kill_process(process, Signal::STOP));
+    }
+
+    /// A child is born stopped if its group was stopped and continued in the middle of its `fork`.
+    pub(crate) fn wake_stragglers(&self) {
+        self.send(Signal::CONT);
+    }
+
     /// Threads that wake at the same moment often pile onto one core, and a slice is over before the
     /// kernel spreads them. So each wakes on a core of its own, and is then free to move again.
     pub(crate) fn resume(&self) {

@@ -1,5 +1,6 @@
 //! One module for each tool, or family of tools.
 
+pub(crate) mod asv;
 pub(crate) mod benchmarkdotnet;
 pub(crate) mod catch2;
 pub(crate) mod criterion;
@@ -18,6 +19,7 @@ pub(crate) mod jmh;
 pub(crate) mod k6;
 pub(crate) mod libtest;
 pub(crate) mod llama;
+pub(crate) mod mitata;
 pub(crate) mod mlperf;
 pub(crate) mod nanobench;
 pub(crate) mod nvbench;
@@ -26,5 +28,6 @@ pub(crate) mod pyperf;
 pub(crate) mod pytest;
 pub(crate) mod serving;
 pub(crate) mod snapshot;
+pub(crate) mod tinybench;
 pub(crate) mod triton;
 pub(crate) mod vitest;

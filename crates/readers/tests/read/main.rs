@@ -15,6 +15,7 @@ mod mappings;
 mod meaning;
 mod rounding;
 mod saved_files;
+mod scripting;
 mod serving;
 mod tables;
 mod text;
@@ -31,6 +32,7 @@ use iron_verdict::{Options, Verdict};
 const FIXTURES: &[(&str, Format)] = &[
     ("action.json", Format::GithubActionBenchmark),
     ("aiperf.json", Format::GenaiPerf),
+    ("asv.json", Format::Asv),
     ("benchmarkdotnet.json", Format::BenchmarkDotNet),
     ("bmf.json", Format::Bmf),
     ("catch2.xml", Format::Catch2),
@@ -61,6 +63,7 @@ const FIXTURES: &[(&str, Format)] = &[
     ("llama.jsonl", Format::LlamaBench),
     ("llama.txt", Format::LlamaBench),
     ("llama-crash.txt", Format::LlamaBench),
+    ("mitata.json", Format::Mitata),
     ("mlperf.txt", Format::Mlperf),
     ("nanobench.json", Format::Nanobench),
     ("nanobench.csv", Format::Nanobench),
@@ -73,6 +76,7 @@ const FIXTURES: &[(&str, Format)] = &[
     ("results.csv", Format::Csv),
     ("sglang.jsonl", Format::Sglang),
     ("snapshot.json", Format::IronSnapshot),
+    ("tinybench.json", Format::Tinybench),
     ("triton.csv", Format::Triton),
     ("vitest.json", Format::Vitest),
     ("vitest-5.json", Format::Vitest),

@@ -154,7 +154,7 @@ fn a_run_that_did_less_work_beats_no_other() {
     };
     let rank = |tokens| {
         let files = [run(1000, 80), run(tokens, 40)];
-        iron_analysis::pareto::rank(&files, &["latency".into()], &Options::default()).unwrap()
+        iron_analysis::pareto::rank(&files, &["latency".into()], &[], &Options::default()).unwrap()
     };
     assert_eq!([500, 1000, 2000].map(|tokens| rank(tokens).runs[0].frontier), [true, false, false]);
     assert!(rank(500).warnings.iter().any(|warning| warning.message.contains("it did less work")));

@@ -61,7 +61,7 @@ pub(super) fn change(row: &Row) -> String {
 }
 
 /// `-4.8% … +5.0%`.
-pub(super) fn range([low, high]: [f64; 2]) -> String {
+pub(crate) fn range([low, high]: [f64; 2]) -> String {
     signed_percent(low, 1) + " … " + &signed_percent(high, 1)
 }
 

@@ -77,10 +77,9 @@ impl Wording<'_> {
             rows.split_at(rows.partition_point(|row| row.verdict == Verdict::Failed));
         let mut text = format!("{}.", summary::tally(rows.iter().copied()));
         if let Some(row) = failed.first() {
-            let reason = row
-                .caveats
-                .iter()
-                .find(|caveat| matches!(caveat.kind, CaveatKind::Failure | CaveatKind::Check));
+            let reason = row.caveats.iter().find(|caveat| {
+                matches!(caveat.kind, CaveatKind::Failure | CaveatKind::Check | CaveatKind::Limit)
+            });
             let reason = reason.map(|caveat| split_note(&caveat.message).0.trim_end_matches(':'));
             let reason = reason.map(|reason| format!(": {}", clip(reason, LONGEST_PART)));
             text += &format!(" {} failed{}.", self.name(row), reason.unwrap_or_default());
@@ -96,8 +95,16 @@ impl Wording<'_> {
     fn undecided(&self) -> String {
         let rows = worst_first(self.comparison, Row::leaves_gate_undecided);
         let of = |verdict| Vec::from_iter(rows.iter().filter(|row| row.verdict == verdict));
-        let open = of(Verdict::Inconclusive);
+        let mut open = of(Verdict::Inconclusive);
+        let few = Vec::from_iter(open.extract_if(.., |row| row.has_too_few_pairs()));
         let mut sentences = Vec::from_iter(open.first().map(|row| self.open(row, open.len())));
+        sentences.extend(few.iter().map(|row| row.run_counts[1]).max().map(|pairs| {
+            let rows = plural(few.len(), if open.is_empty() { "row" } else { "more row" });
+            match pairs {
+                0 => format!("{rows} got no pair in time."),
+                _ => format!("{rows} had too few pairs to be judged, {pairs} at most."),
+            }
+        }));
         for (verdict, state) in
             [(Verdict::Missing, "no longer measured"), (Verdict::Unknown, "not comparable")]
         {

@@ -39,6 +39,9 @@ const FOLDED: [(Section, &str); 6] = [
     (Section::Unchanged, "Unchanged"),
 ];
 
+/// More rows than this that have too few pairs are left out.
+const MOST_UNJUDGED: usize = 10;
+
 /// Beyond this many, one side of one row would take a good part of a comment.
 const MOST_RUNS: usize = 200;
 
@@ -61,6 +64,10 @@ fn section(row: &Row) -> Section {
 
 pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View) -> Document {
     let spared = reach::fold(&mut rows, view);
+    // The headline says so once, and their figures are only noise.
+    if !view.all && rows.iter().filter(|row| row.has_too_few_pairs()).count() > MOST_UNJUDGED {
+        rows.retain(|row| !row.has_too_few_pairs());
+    }
     let (losses, others): (Vec<&Row>, Vec<&Row>) =
         rows.iter().partition(|row| section(row) == Section::Losses);
     let runs_of_losses = runs(&losses, view);

@@ -14,6 +14,8 @@ use std::borrow::Cow;
 
 use iron_verdict::{Comparison, Row};
 
+pub(crate) use self::columns::range;
+pub(crate) use self::summary::geomean;
 use crate::document::Document;
 use crate::{Format, Invocation, Sort, View, explanation, text};
 

@@ -2,7 +2,7 @@ use iron_verdict::Comparison;
 
 use super::headline::headline;
 use super::next_steps::next_steps;
-use super::summary::{hot, tally};
+use super::summary::{geomean, hot, tally};
 use crate::document::{Block, Tone};
 use crate::{View, labels};
 
@@ -11,5 +11,7 @@ pub(super) fn opening(comparison: &Comparison, view: &View) -> Vec<Block> {
     let all = Block::Text(Tone::Plain, format!("In all: {}", tally(comparison.metrics.iter())));
     let steps = next_steps(comparison, view.invocation.as_ref());
     let variant = labels::shared_variant(comparison.metrics.iter().map(|row| &*row.benchmark));
-    [headline(comparison, variant, view), steps, all].into_iter().chain(hot(comparison)).collect()
+    let overall = geomean(comparison).map(|text| Block::Text(Tone::Plain, text));
+    let first = [headline(comparison, variant, view), steps, all];
+    first.into_iter().chain(overall).chain(hot(comparison)).collect()
 }

@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 
 use iron_envelope::{CaveatKind, Clock, Layout, Mode};
-use iron_verdict::{Basis, Comparison, Decision, Outlook, Row, Verdict};
+use iron_verdict::{Basis, Comparison, Decision, Geomean, Outlook, Row, Verdict};
 
 use super::{columns, reach};
 use crate::document::{Block, Tone};
-use crate::number::{BLANK, rough_percent, whole};
+use crate::number::{BLANK, rough_percent, signed_percent, whole};
 use crate::source;
-use crate::text::plural;
+use crate::text::{clip, plural};
+
+/// A line has the overall changes of no more metrics than this.
+const MOST_GEOMEANS: usize = 6;
 
 /// The least time of a comparison that is worth a line.
 const NOTABLE_SECONDS: f64 = 5.0;
@@ -128,6 +131,15 @@ pub(super) fn tally<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
         parts.push(format!("{} spared", plural(spared, "row")));
     }
     if parts.is_empty() { "no rows".into() } else { parts.join(", ") }
+}
+
+/// The overall change of each metric that has several rows.
+pub(crate) fn geomean(comparison: &Comparison) -> Option<String> {
+    let all = comparison.geomean.iter().filter(|own| own.rows > 1).take(MOST_GEOMEANS);
+    let part =
+        |own: &Geomean| format!("{} {}", clip(&own.name, 40), signed_percent(own.delta_rel, 2));
+    let parts = Vec::from_iter(all.map(part));
+    (!parts.is_empty()).then(|| format!("Geometric mean: {}", parts.join(", ")))
 }
 
 /// The hot rows' own tally.

@@ -57,6 +57,7 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
         document.push(Block::Text(Tone::Dim, format!("Folded: {folded}; --all shows them")));
     }
     document.blocks.extend(spared);
+    document.blocks.extend(summary::geomean(comparison).map(|text| Block::Text(Tone::Plain, text)));
     document.push(remarks.into_block());
     document.push(Block::Notes(Tone::Dim, summary::legend(&rows)));
     document.blocks.extend(crate::explanation::of_regressions(&comparison.profiles, view));

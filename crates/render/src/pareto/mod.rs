@@ -198,7 +198,7 @@ mod tests {
             (path.to_owned(), Envelope::new(vec![result]))
         };
         let files: Vec<_> = files.iter().map(file).collect();
-        let ranked = iron_analysis::pareto::rank(&files, &[], &Default::default()).unwrap();
+        let ranked = iron_analysis::pareto::rank(&files, &[], &[], &Default::default()).unwrap();
         ranking(&ranked, &View::new(format))
     }
 

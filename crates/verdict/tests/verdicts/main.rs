@@ -7,6 +7,7 @@ mod decisions;
 mod directions;
 mod drift;
 mod evidence;
+mod limits;
 mod matching;
 mod means;
 mod pairs;

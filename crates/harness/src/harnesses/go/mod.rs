@@ -90,6 +90,21 @@ impl Harness for Go {
         Ok(packages.into_iter().map(table).collect())
     }
 
+    fn may_have(&self, folder: &Path, filter: &Patterns) -> bool {
+        let mut functions = Vec::new();
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let is_test = entry.file_name().to_string_lossy().ends_with("_test.go");
+            let bytes = is_test.then(|| fs::read(entry.path()).ok()).flatten().unwrap_or_default();
+            let source = iron_readers::plain::text(&bytes);
+            let names = source
+                .lines()
+                .filter_map(|line| line.trim_start().strip_prefix("func ")?.split('(').next());
+            functions.extend(names.filter(|name| name.starts_with("Benchmark")).map(String::from));
+        }
+        // Its `build` may write the benchmarks.
+        functions.is_empty() || !filter.parents_to_search(&functions, "Benchmark").is_empty()
+    }
+
     fn build(&self, job: &mut BuildJob<'_>) -> Result<Option<Program>, Error> {
         let package = job.target.unwrap_or(".");
         let form = if job.is_live { "live" } else { "test" };

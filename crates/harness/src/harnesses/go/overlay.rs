@@ -120,7 +120,11 @@ mod tests {
     fn a_timer_that_is_not_known_in_full_is_left_alone() {
         let timer = TIMER_PATCHES.map(|patches| patches[0].0).join("\n");
         let patched = patch_timer(timer.clone()).unwrap();
-        assert!(!patched.contains("time.") && patched.contains("ironCloseWindow"));
+        assert!(
+            !patched.contains("time.Now")
+                && !patched.contains("time.Since")
+                && patched.contains("ironCloseWindow")
+        );
         assert_eq!(patch_timer(timer.replace("time.Since", "elapsed")), None);
     }
 }

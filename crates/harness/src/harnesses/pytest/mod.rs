@@ -1,7 +1,6 @@
-//! pytest-benchmark, through a plugin of iron's own.
+//! pytest-benchmark and pytest-codspeed, through a plugin of iron's own.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,20 +15,15 @@ use crate::interface::{Harness, Traits};
 use crate::lister::Lister;
 use crate::order::{Invocation, ORDER_VARIABLE, Order, Purpose};
 use crate::profiled::{OwnProfiler, Profiling};
-use crate::program::{Program, text, write_support};
-use crate::shared::python::{environments, project_python};
+use crate::program::{Program, text};
+use crate::shared::python::{self, MANIFESTS};
 use crate::shared::search::{files, slashed};
 use crate::size::{Size, Trial, Watching};
 use iron_process::Error;
 use iron_process::RunFault;
 use iron_process::activity::Scope;
 
-const PLUGIN: &str = "iron_pytest_plugin";
-
-const MANIFESTS: [&str; 5] = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini"];
-
-/// setuptools-scm writes this into the version file that it makes, which a checkout then lacks.
-const GENERATED_MARK: &str = "track in version control";
+const PLUGIN: &str = "iron_pytest";
 
 /// With more, their folders are named instead.
 const MOST_FILES: usize = 12;
@@ -55,21 +49,17 @@ impl Harness for Pytest {
     }
 
     fn find(&self, root: &Path) -> Result<Vec<FoundBench>, Error> {
-        let takes_fixture = Regex::new(r"def test\w*\([^)]*\bbenchmark\b").expect("it is valid");
+        let has_benchmark =
+            r"def test\w*\([^)]*\b(codspeed_)?benchmark\b|\bmark\.(codspeed_)?benchmark\b";
+        let has_benchmark = Regex::new(has_benchmark).expect("it is valid");
         let is_manifest =
             |name: &str| MANIFESTS.contains(&name) || name.starts_with("requirements");
-        let is_project =
-            |folder: &&Path| MANIFESTS.iter().any(|m| root.join(folder).join(m).exists());
         let mut projects: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
-        let mut generated = Vec::new();
-        for (path, source) in files(root, |name| name.ends_with(".py")) {
-            if takes_fixture.is_match(&source) {
-                let project = path.ancestors().skip(1).find(is_project).unwrap_or("".as_ref());
+        for (path, source) in files(root, |name| name.ends_with(".py") && name != "conftest.py") {
+            if has_benchmark.is_match(&source) {
+                let project = python::project_of(root, &path);
                 let inner = path.strip_prefix(project).unwrap_or(&path).to_owned();
                 projects.entry(project.to_owned()).or_default().push(inner);
-            } else if path.to_string_lossy().contains("version") && source.contains(GENERATED_MARK)
-            {
-                generated.push(slashed(&path));
             }
         }
         let is_declared = || files(root, is_manifest).any(|(_, t)| t.contains("pytest-benchmark"));
@@ -77,17 +67,13 @@ impl Harness for Pytest {
             projects.insert(PathBuf::new(), Vec::new());
         }
         let table = |(project, tests): (PathBuf, Vec<PathBuf>)| {
-            let mut environments = environments([&project, "".as_ref()]);
-            let environment = environments.find(|folder| root.join(folder).is_dir());
-            let share =
-                environment.map(|folder| slashed(&folder)).into_iter().chain(generated.clone());
             let cwd = slashed(&project);
             let name = if cwd.is_empty() { "pytest".to_owned() } else { cwd.clone() };
             FoundBench {
                 name,
                 cwd,
                 args: selection(&tests),
-                share: share.collect(),
+                share: python::shared(root, &project),
                 ..FoundBench::default()
             }
         };
@@ -95,42 +81,18 @@ impl Harness for Pytest {
     }
 
     fn build(&self, job: &mut BuildJob<'_>) -> Result<Option<Program>, Error> {
-        let python = project_python(job.untimed.place, job.root);
-        // A version manager's stand-in for Python can take longer to start than Python does.
-        let found = job.untimed.require([&python, "-c", "import sys; print(sys.executable)"])?;
-        let python = iron_readers::plain::text(found.stdout.bytes()).trim().to_owned();
-        let mut program = Program::at(python.as_ref());
-        program.words.extend(["-m".into(), "pytest".into()]);
-        // A benchmark that starts `python` must get the same one, as in an activated environment.
-        let programs = Path::new(&python).parent().unwrap_or("".as_ref());
-        if let Some(environment) = programs.parent().filter(|it| it.join("pyvenv.cfg").exists()) {
-            program.inherited.insert("VIRTUAL_ENV".into(), environment.into());
-            program.search_first("PATH", vec![programs.into()], &job.untimed);
-        }
-        Ok(Some(program))
+        python::program(job, "pytest").map(Some)
     }
 
     fn equip(&self, program: &mut Program, job: &mut BuildJob<'_>) -> Result<(), Error> {
-        let plugins = job.kit.join("python");
-        write_support(&plugins.join(format!("{PLUGIN}.py")), include_str!("plugin.py"))?;
-        write_support(&plugins.join("iron_worker.py"), include_str!("iron_worker.py"))?;
-        // Each side must import its own code, and not a copy that is installed.
-        let source = job.untimed.folder().join("src").is_dir().then(|| PathBuf::from("src"));
-        let given = job.untimed.variable("PYTHONPATH").map(env::split_paths);
-        let paths = source.into_iter().chain(given.into_iter().flatten()).chain([plugins]);
-        let paths = env::join_paths(paths).map_err(|cause| Error::Invalid(cause.to_string()))?;
-        program.env.push(("PYTHONPATH", paths));
-        // Every run would compile pytest's plugins anew, so the bytecode goes outside the tree.
-        if job.untimed.variable("PYTHONDONTWRITEBYTECODE").is_some() {
-            program.env.push(("PYTHONDONTWRITEBYTECODE", "".into()));
-            program.env.push(("PYTHONPYCACHEPREFIX", job.kit.join("bytecode").into()));
-        }
+        let modules = [
+            (PLUGIN, include_str!("iron_pytest.py")),
+            ("iron_codspeed", include_str!("iron_codspeed.py")),
+        ];
+        python::equip(program, job, &modules)?;
         // These undo what `addopts` may say to keep benchmarks out of ordinary test runs.
-        let turned_on =
-            ["-p", "benchmark", "--benchmark-enable", "--benchmark-only", "-m", "", "-k", ""];
-        program.words.extend(["-p", PLUGIN, "-q"].into_iter().chain(turned_on).map(String::from));
-        (program.has_cpu_clock, program.has_sliced_clock, program.keeps_step) = (true, true, true);
-        program.has_worker = job.is_live && !job.has_own_command && cfg!(target_os = "linux");
+        program.words.extend(["-p", PLUGIN, "-q", "-m", "", "-k", ""].map(String::from));
+        program.keeps_step = true;
         Ok(())
     }
 
@@ -163,8 +125,7 @@ impl Harness for Pytest {
             (true, _) => order.size.span,
             (false, _) => order.size.span * 2,
         };
-        let mut args = own_folders(order.scratch).to_vec();
-        args.extend((!order.is_worker).then(|| format!("--benchmark-json={}", text(&output))));
+        let args = own_folders(order.scratch).to_vec();
         let wanted = json!({
             "cases": order.cases,
             "output": text(&output),
@@ -201,10 +162,9 @@ fn selection(tests: &[PathBuf]) -> Vec<String> {
 }
 
 /// Two runs at once must not write to the same folders, and none should write to the tree.
-fn own_folders(scratch: &Path) -> [String; 3] {
+fn own_folders(scratch: &Path) -> [String; 2] {
     [
         format!("--override-ini=cache_dir={}", text(&scratch.join("cache"))),
-        format!("--benchmark-storage={}", text(&scratch.join("storage"))),
         format!("--basetemp={}", text(&scratch.join("temporary"))),
     ]
 }

@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
+use iron_baseline::Repository;
 use iron_envelope::write_atomically;
+use iron_runner::Config;
 
 use crate::error::{Error, Result};
 use crate::ui;
@@ -64,4 +66,17 @@ pub(super) fn source(url: &str) -> std::result::Result<String, &'static str> {
         return Err("leave out the credentials, since the job's file is committed");
     }
     Ok(url.to_owned())
+}
+
+/// The branch that pull requests go into, as far as the repository shows.
+pub(super) fn base_branch(config: &Config) -> String {
+    let repository = Repository::discover(config.root()).ok().flatten();
+    let base = repository.and_then(|own| own.merge_base(config.baseline_ref()).ok());
+    let name =
+        base.as_ref().map(|base| &*base.reference).or(config.baseline_ref()).unwrap_or("main");
+    ["origin/", "upstream/"]
+        .iter()
+        .find_map(|remote| name.strip_prefix(remote))
+        .unwrap_or(name)
+        .to_owned()
 }

@@ -4,6 +4,7 @@ mod ci;
 mod github;
 mod gitlab;
 mod tables;
+mod toolchains;
 
 use std::path::Path;
 
@@ -20,8 +21,8 @@ const EXAMPLE: &str = include_str!("example.toml");
 
 /// Write an iron.toml that fits this project
 ///
-/// It recognises criterion, divan, Go, pytest-benchmark, Google Benchmark, Catch2 and vitest, and
-/// otherwise writes a commented example. It then builds what it found, and counts the benchmarks.
+/// It recognises criterion, divan, libtest, Gungraun, Go, pytest-benchmark, pytest-codspeed, asv,
+/// Google Benchmark, Catch2 and vitest, and otherwise writes a commented example. It then builds what it found, and counts the benchmarks.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -49,18 +50,25 @@ impl Args {
     pub(crate) fn run(self) -> Result<Exit> {
         let here = environment::folder()?;
         if self.github || self.gitlab {
-            let config = environment::config()?;
-            let project = config.as_ref().map_or(&*here, Config::root);
-            let plan = if self.gitlab { gitlab::plan } else { github::plan };
-            let files = plan(project, self.source.as_deref(), self.force)?;
-            if config.is_none() {
-                self.write_config(&here)?;
-            }
-            files.write()?;
+            let config = match environment::config()? {
+                Some(config) => config,
+                None => {
+                    // A file that cannot be written should be found out before any other is.
+                    self.plan_job(&Config::parse(b"", &here)?)?;
+                    self.write_config(&here)?;
+                    environment::config_or_empty()?
+                }
+            };
+            self.plan_job(&config)?.write()?;
         } else {
             self.write_config(&here)?;
         }
         Ok(Exit::Success)
+    }
+
+    fn plan_job(&self, config: &Config) -> Result<ci::Files> {
+        let plan = if self.gitlab { gitlab::plan } else { github::plan };
+        plan(config, self.source.as_deref(), self.force)
     }
 
     fn write_config(&self, root: &Path) -> Result<()> {

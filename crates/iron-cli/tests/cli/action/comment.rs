@@ -98,3 +98,16 @@ fn five_thousand_regressions_fit_a_comment() {
     let [(_, body)] = &runner.github.state().comments[..] else { panic!("{}", job.log) };
     assert!(body.contains("5,000 regressions"), "{body}");
 }
+
+#[test]
+#[ignore = "needs gh"]
+fn a_pull_request_with_no_change_gets_no_comment_but_an_earlier_one_is_updated() {
+    let (runner, inputs) = (pull_request(project(), &[("notes", "")]), [("comment", "changes")]);
+    runner.job(&inputs).ends(false, "0");
+    assert_eq!(runner.github.state().comments, []);
+    for (time, word) in [("200", "Fail"), ("100", "Pass")] {
+        push(&runner, &[("a", time)]);
+        runner.job(&inputs);
+        assert!(matches!(&runner.github.state().comments[..], [(_, body)] if body.contains(word)));
+    }
+}

@@ -61,10 +61,12 @@ impl Runner {
         let text = fs::read_to_string(self.action.join("action.yml")).unwrap();
         let action = &YamlLoader::load_from_str(&text).unwrap()[0];
         let commit = self.origin.git(&["rev-parse", self.event[1]]);
+        let is_queued = self.event[0] == "merge_group";
+        let base = if is_queued { "github.event.merge_group.base_sha" } else { "github.base_ref" };
         let event = [
             ("github.token", TOKEN),
             ("github.sha", &commit),
-            ("github.base_ref", &self.base),
+            (base, &self.base),
             ("github.event.pull_request.number", "7"),
             ("github.event.pull_request.head.sha", "0123456789abcdef"),
         ];

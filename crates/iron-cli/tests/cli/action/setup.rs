@@ -11,8 +11,28 @@ const WORKFLOW: &str = ".github/workflows/iron.yml";
 const ACTION: &str = ".github/actions/iron";
 
 fn inputs(workflow: &str) -> Yaml {
-    YamlLoader::load_from_str(workflow).unwrap()[0]["jobs"]["benchmarks"]["steps"][1]["with"]
+    steps(workflow).last().unwrap()["with"].clone()
+}
+
+fn steps(workflow: &str) -> Vec<Yaml> {
+    YamlLoader::load_from_str(workflow).unwrap()[0]["jobs"]["benchmarks"]["steps"]
         .clone()
+        .into_vec()
+        .unwrap()
+}
+
+/// A project with every harness, some of them in a folder whose name needs quotes.
+pub(crate) fn of_every_harness() -> Sandbox {
+    let keys =
+        "criterion divan libtest gungraun go pytest-benchmark asv google-benchmark catch2 vitest";
+    let table = |key| format!("[[bench]]\nname = '{key}'\nharness = '{key}'\ncwd = 'my: app'\n");
+    let config = String::from_iter(keys.split(' ').map(table));
+    Sandbox::repository(&[
+        ("iron.toml", &config),
+        ("pnpm-lock.yaml", ""),
+        ("my: app/uv.lock", ""),
+        (".gitmodules", ""),
+    ])
 }
 
 /// A repository that installs as iron does but builds at once: its binary starts the real one.
@@ -136,4 +156,59 @@ fn the_written_workflow_and_the_manuals_are_clean_under_actionlint() {
     sandbox.folder.push("app");
     sandbox.iron(&["init", "--github", "--force", "--source", "https://example.com/iron"]).exits(0);
     Run::of(&mut sandbox.command("actionlint")).exits(0);
+}
+
+#[test]
+#[ignore = "needs actionlint"]
+fn the_workflow_sets_up_every_harness_and_runs_in_a_queue_and_on_the_base_branch() {
+    let sandbox = of_every_harness();
+    sandbox.git(&["branch", "-m", "master"]);
+    sandbox.iron(&["init", "--github"]).exits(0);
+    Run::of(&mut sandbox.command("actionlint")).exits(0);
+    let workflow = sandbox.read(WORKFLOW);
+    let tools = [
+        "setup-go",
+        "setup-python",
+        "setup-node",
+        "rustup",
+        "uv sync",
+        "pnpm install",
+        "gungraun-runner",
+    ];
+    let keys = [
+        "libbenchmark-dev",
+        "submodules: recursive",
+        "merge_group",
+        "- \"master\"",
+        "timeout-minutes",
+    ];
+    tools
+        .iter()
+        .chain(&keys)
+        .for_each(|part| assert!(workflow.contains(part), "no {part} in {workflow}"));
+}
+
+#[test]
+#[ignore = "installs pytest-benchmark with pip"]
+fn the_steps_for_a_python_project_leave_a_clean_tree_that_can_be_gated() {
+    let sandbox = Sandbox::repository(&[
+        ("app/pyproject.toml", "[project]\nname = 'sums'\nversion = '1'\n"),
+        ("app/src/sums.py", "def total(): return sum(range(99))\n"),
+        ("app/test_sums.py", "import sums\ndef test_total(benchmark): benchmark(sums.total)\n"),
+    ]);
+    sandbox.iron(&["init", "--github", "--no-build"]).exits(0);
+    sandbox.commit(&[]);
+    for script in steps(&sandbox.read(WORKFLOW)).iter().filter_map(|step| step["run"].as_str()) {
+        // pip needs the user's own settings, which the sandbox hides.
+        let mut bash = std::process::Command::new("bash");
+        bash.args(["-ec", script])
+            .current_dir(&sandbox.folder)
+            .env("GITHUB_PATH", sandbox.home("path"));
+        assert!(bash.status().unwrap().success(), "{script}");
+    }
+    let path =
+        format!("{}:{}", sandbox.read(sandbox.home("path")).trim(), std::env::var("PATH").unwrap());
+    Run::of(sandbox.iron_command(&["bench", "--strict"]).env("PATH", path))
+        .exits(0)
+        .reports("Quiet");
 }

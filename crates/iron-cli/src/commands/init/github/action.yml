@@ -13,14 +13,14 @@ inputs:
     description: The folder of iron.toml.
     default: .
   base:
-    description: The branch to compare with. The default is the pull request's, or the default branch.
+    description: The branch or full commit to compare with. The default is the base of the pull request or merge queue, or the default branch.
   shard:
     description: Measure this part of the suite, such as 2/4, and leave the comment to a job with `merge`.
   merge:
     description: With true, measure nothing, and report on the shards that earlier jobs measured.
     default: "false"
   comment:
-    description: With false, only the job summary is written.
+    description: With false, only the job summary is written. With changes, no comment is begun if nothing changed.
     default: "true"
   comment-key:
     description: Jobs with different keys keep separate comments and separate shards.
@@ -79,7 +79,7 @@ runs:
       env:
         ACTION_WORK: ${{ steps.prepare.outputs.work }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
-        INPUT_BASE: ${{ inputs.base || github.base_ref || github.event.merge_group.base_ref || github.event.repository.default_branch }}
+        INPUT_BASE: ${{ inputs.base || github.base_ref || github.event.merge_group.base_sha || github.event.repository.default_branch }}
         INPUT_TOKEN: ${{ inputs.token }}
 
     - name: Restore iron

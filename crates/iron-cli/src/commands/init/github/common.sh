@@ -128,6 +128,11 @@ fail_on_list() {
 # Prints only iron's own lines of a log, since secrets are hidden in a log but not in a comment.
 own_errors() { grep -aE '^(error|hint): ' "$1" || true; }
 
+# usage: has_news EXIT_CODE JSON_REPORT
+has_news() {
+    (($1 > 0)) || grep -qE '"gate": ?"undecided"|"verdict": ?"(regression|improvement|missing|new)"' "$2"
+}
+
 # usage: describe EXIT_CODE EXIT_CODE_OF_THE_REPORT MARKDOWN ERROR_FILE...
 describe() {
     if (($1 == 2)); then

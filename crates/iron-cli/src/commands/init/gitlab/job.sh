@@ -52,11 +52,27 @@ fetch_base() {
         give_up "cannot fetch the history that leads to $base from origin"
 }
 
+# Moves the base's build out of the project, where its tools would find the project's own files. A build
+# may be tuned to its chip, so it is dropped on another.
+restore_base() {
+    [[ -z ${IRON_CACHE_DIR:-} ]] || return 0
+    local chip
+    chip=$({ "$iron" device --json | grep '"slug"' || true; echo "${CI_JOB_IMAGE:-}"; } | git hash-object --stdin)
+    export IRON_CACHE_DIR="$CI_PROJECT_DIR.iron" IRON_CACHE_GIB=0
+    kept="$OWN/base/$chip"
+    rm -rf "$IRON_CACHE_DIR"
+    [[ ! -d $kept ]] || mv "$kept" "$IRON_CACHE_DIR"
+    rm -rf "$OWN/base"
+    mkdir -p "$OWN/base" "$IRON_CACHE_DIR"
+}
+
 measure() {
-    local code=0 fail_on form
+    local code=0 kept='' fail_on form
     split_arguments "${IRON_ARGS:-}" "$work" || give_up "IRON_ARGS has a quote that is not closed"
+    restore_base
     "$iron" bench --strict --report json "--baseline-ref=$base" ${words[@]+"${words[@]}"} \
         2>&1 >"$work/report.json" | tee "$work/log" || code=$?
+    [[ -z $kept ]] || mv "$IRON_CACHE_DIR" "$kept" || true
     ((code < 2)) || own_errors "$work/log" >>"$work/errors"
     if [[ -s $work/report.json ]]; then
         mv "$work/report.json" "$REPORT/report.json"
@@ -89,7 +105,7 @@ finish() {
 
     if [[ -z $token || -z ${CI_MERGE_REQUEST_IID:-} ]]; then
         echo "No note was written, since that takes a merge request and IRON_GITLAB_TOKEN."
-    elif ! write_note; then
+    elif ! write_note "$1"; then
         echo "warning: the note was not written; the report is in the job's artifacts. A note" \
             "needs curl, jq, and a token with the api scope in IRON_GITLAB_TOKEN." >&2
     fi
@@ -112,6 +128,7 @@ api() {
         "$CI_API_V4_URL/$1" "${@:2}" <<<"PRIVATE-TOKEN: $token"
 }
 
+# usage: write_note EXIT_CODE
 write_note() {
     local marker="<!-- iron: $CI_JOB_NAME_SLUG -->" method=POST page author listed id
     # In a fork's pipeline, CI_PROJECT_ID is the fork, which does not hold the merge request.
@@ -129,6 +146,8 @@ write_note() {
             <<<"$listed") || return
         if [[ $id || $(jq length <<<"$listed") -eq 0 ]]; then break; fi
     done
+    # An earlier note is always updated, so that it cannot go on accusing a branch that was mended.
+    [[ $id || ${IRON_NOTE:-} != changes ]] || has_news "$1" "$REPORT/report.json" || return 0
     [[ -z $id ]] || method=PUT notes+="/$id"
     api "$notes" --request "$method" --header 'Content-Type: application/json' \
         --data-binary "@$work/note.json" >/dev/null

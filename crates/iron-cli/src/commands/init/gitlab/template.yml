@@ -6,12 +6,21 @@
   interruptible: true
   script:
     - bash "$CI_PROJECT_DIR/.gitlab/iron/job.sh"
-  # Each merge request keeps its own copy of iron, so that it cannot change another's.
+  timeout: 45m
   cache:
-    key: iron-$CI_JOB_NAME_SLUG-$CI_MERGE_REQUEST_IID
-    when: always
-    paths:
-      - .iron-ci/tools/
+    # Each merge request keeps its own copy of iron, so that it cannot change another's.
+    - key: iron-$CI_JOB_NAME_SLUG-$CI_MERGE_REQUEST_IID
+      when: always
+      paths:
+        - .iron-ci/tools/
+    # A new merge request starts from the build of the base that the default branch left.
+    - key: iron-base-$CI_JOB_NAME_SLUG-$CI_MERGE_REQUEST_IID
+      fallback_keys:
+        - iron-base-$CI_JOB_NAME_SLUG-
+      unprotect: true
+      when: always
+      paths:
+        - .iron-ci/base/
   artifacts:
     when: always
     expose_as: iron report

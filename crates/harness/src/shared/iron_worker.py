@@ -5,11 +5,12 @@ iron's process crate describes both protocols.
 
 from __future__ import annotations
 
+import json
 import mmap
 import os
 import time
 from pathlib import Path
-from typing import Callable
+from typing import Any, Callable, Mapping
 
 FOLDER = os.environ.pop("IRON_WORKER", None)
 
@@ -36,3 +37,28 @@ class SlicedClock:
             stopped, now = self.stopped[0], time.perf_counter_ns()
             if stopped == self.stopped[0]:
                 return (now - stopped) / 1e9
+
+
+SLICED_CLOCK = SlicedClock()
+
+
+def clock_of(order: Mapping[str, Any], variables: Mapping[str, str]) -> Callable[[], float]:
+    """The clock by which one run is timed."""
+    if "IRON_STOPPED" in variables:
+        SLICED_CLOCK.follow(variables["IRON_STOPPED"])
+        return SLICED_CLOCK.read
+    return time.process_time if order["is_cpu_clock"] else time.perf_counter
+
+
+def note_span(window: dict[str, Any], start: int) -> None:
+    """Adds to a window the time from `start`, in monotonic nanoseconds, until now."""
+    window.setdefault("start", start)
+    window["end"] = time.monotonic_ns()
+    window["timed"] = window.get("timed", 0) + window["end"] - start
+
+
+def report_window(window: Mapping[str, Any]) -> None:
+    """Tells iron when a benchmark ran, so that it can see whether that one waited."""
+    if "IRON_WINDOWS" in os.environ:
+        with open(os.environ["IRON_WINDOWS"], "a", encoding="utf-8") as file:
+            print(json.dumps(window), file=file)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import atexit
 import copy
+import importlib.util
 import json
 import os
 import re
@@ -16,21 +17,21 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Generator, Mapping
 
+import iron_codspeed
 import iron_worker
 import pytest
 
 ORDER: dict[str, Any] = json.loads(os.environ.get("IRON_ORDER", "{}"))
 CASES: list[str] | None = ORDER.get("cases")
-CLOCK = iron_worker.SlicedClock()
+
+# The rows of the tests that pytest-benchmark does not time, in the shape of its own.
+OTHER_ROWS: list[dict[str, Any]] = []
 
 # This module is loaded in a run that iron watches, and must be told which benchmark is running.
 REACH = sys.modules.get("iron_reach")
 
 # A marker's own settings of these would make a run long.
-SIZING_OPTIONS = ("max_time", "min_time", "min_rounds", "warmup")
-
-# A round this long makes the cost of reading the clock vanish, and is quick to calibrate.
-ROUND_SECONDS = 0.001
+SIZING_OPTIONS = ("max_time", "min_time", "min_rounds", "max_rounds", "warmup")
 
 # A `pedantic` benchmark with no more calls than this may be about just those, as of a cold start.
 FEW_CALLS = 16
@@ -69,6 +70,12 @@ class Meeting:
 MEETING = Meeting(**ORDER["meeting"]) if ORDER.get("meeting") else None
 
 
+def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
+    """Loads pytest-benchmark, if it is installed, even where the project's usual options block it."""
+    if importlib.util.find_spec("pytest_benchmark"):
+        pluginmanager.consider_pluginarg("benchmark")
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
     """Coverage would be timed with the benchmarks, and pytest-cov starts it this early."""
@@ -79,9 +86,12 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     """Takes back those of the project's usual options that would spoil or fail a timed run."""
-    vars(config.option).update(
-        numprocesses=0, dist="no", cov_source=[], benchmark_compare=[], benchmark_compare_fail=None, benchmark_histogram=[]
-    )
+    options = vars(config.option)
+    options.update(numprocesses=0, dist="no", cov_source=[], codspeed=False)
+    options.update(benchmark_enable=True, benchmark_skip=False, benchmark_only=False, benchmark_json=None)
+    options.update(benchmark_compare=[], benchmark_compare_fail=None, benchmark_histogram=[])
+    options.update(benchmark_storage=os.path.join(os.path.dirname(config.option.basetemp), "storage"))
+    os.environ.pop("CODSPEED_ENV", None)
     if iron_worker.FOLDER:
         config.option.basetemp = os.path.join(iron_worker.FOLDER, "temporary")
     yield
@@ -117,7 +127,7 @@ def selected(collected: list[pytest.Item]) -> list[pytest.Item]:
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    items[:] = [item for item in items if "benchmark" in getattr(item, "fixturenames", ())]
+    items[:] = filter(iron_codspeed.is_benchmark, list(items))
     named: dict[str, pytest.Item] = {}
     for item in items:
         # An object's address in an id is another in each process.
@@ -137,8 +147,9 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
             item.add_marker(pytest.mark.xfail(strict=False), append=False)
     for item in items:
         marker = item.get_closest_marker("benchmark")
-        if marker and ORDER["is_live"]:
-            kept = {name: value for name, value in marker.kwargs.items() if name not in SIZING_OPTIONS}
+        if marker:
+            dropped = SIZING_OPTIONS if ORDER["is_live"] else ("max_rounds",)
+            kept = {name: value for name, value in marker.kwargs.items() if name not in dropped}
             item.add_marker(pytest.mark.benchmark(**kept), append=False)
 
 
@@ -173,18 +184,37 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         size_and_time(session.config, os.environ)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if CASES is not None and not iron_worker.FOLDER:
+        write_results(session.config)
+
+
 def size_and_time(config: Any, variables: Mapping[str, str]) -> None:
     """Gives the benchmarks of one run their length and their clock."""
-    from pytest_benchmark.utils import NameWrapper
+    ORDER["clock"] = iron_worker.clock_of(ORDER, variables)
+    if hasattr(config, "_benchmarksession"):
+        from pytest_benchmark.utils import NameWrapper
 
-    options = config._benchmarksession.options
-    options["max_time"] = ORDER["seconds"]
-    if ORDER["is_live"]:
-        timer: Callable[[], float] = time.process_time if ORDER["is_cpu_clock"] else time.perf_counter
-        if "IRON_STOPPED" in variables:
-            CLOCK.follow(variables["IRON_STOPPED"])
-            timer = CLOCK.read
-        options.update(timer=NameWrapper(timer), min_time=ROUND_SECONDS, min_rounds=1)
+        options = config._benchmarksession.options
+        options["max_time"] = ORDER["seconds"]
+        if ORDER["is_live"]:
+            options.update(timer=NameWrapper(ORDER["clock"]), min_time=iron_codspeed.ROUND_SECONDS, min_rounds=1)
+
+
+def write_results(config: Any) -> None:
+    """Writes the rows so far as pytest-benchmark does, and forgets them."""
+    results = getattr(getattr(config, "_benchmarksession", None), "benchmarks", [])
+    rows = [{"fullname": own.fullname, "stats": {"data": own.stats.data}} for own in results if own and not own.has_error]
+    Path(ORDER["output"]).write_text(json.dumps({"machine_info": {}, "benchmarks": rows + OTHER_ROWS}))
+    results.clear()
+    OTHER_ROWS.clear()
+
+
+def own_fixture(item: Any) -> Any:
+    """The fixture of pytest-benchmark's own that a test has, if it has one."""
+    fixture = item.funcargs.get("benchmark")
+    return fixture if hasattr(fixture, "_make_runner") else None
 
 
 class Worker:
@@ -206,23 +236,17 @@ class Worker:
 
     def run(self, session: Any, variables: dict[str, str]) -> bool:
         global CASES
-        from pytest_benchmark.utils import safe_dumps
 
         ORDER.update(json.loads(variables["IRON_ORDER"]))
         CASES, SIBLINGS.spent, os.environ["IRON_WINDOWS"] = ORDER["cases"], 0.0, variables["IRON_WINDOWS"]
-        config, results = session.config, session.config._benchmarksession.benchmarks
-        size_and_time(config, variables)
+        size_and_time(session.config, variables)
         has_succeeded = True
         for item in selected(session.items):
             if not is_sibling(item):
                 has_succeeded &= self.run_item(session, item) or self.run_whole(session, item)
             elif item not in self.has_run:
                 self.run_item(session, item)
-        output = config.hook.pytest_benchmark_generate_json(
-            config=config, benchmarks=results, include_data=True, machine_info={}, commit_info={}
-        )
-        Path(ORDER["output"]).write_text(safe_dumps(output, ensure_ascii=True))
-        results.clear()
+        write_results(session.config)
         return has_succeeded
 
     def run_item(self, session: Any, item: Any) -> bool:
@@ -245,7 +269,10 @@ class Worker:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
         """Gives `pedantic`, which fixes its own counts, only as many calls as fit in the run."""
-        fixture = item.funcargs["benchmark"]
+        fixture = own_fixture(item)
+        if fixture is None:
+            yield
+            return
         pedantic, results = fixture._raw_pedantic, item.config._benchmarksession.benchmarks
 
         def shortened(target: Callable[..., Any], **given: Any) -> Any:
@@ -282,9 +309,7 @@ def note_rounds(fixture: Any, window: dict[str, Any]) -> None:
                 return last
             start = clock()
             last = runner(loops)
-            window.setdefault("start", start)
-            window["end"] = clock()
-            window["timed"] = window.get("timed", 0) + window["end"] - start
+            iron_worker.note_span(window, start)
             return last
 
         return noted_runner
@@ -304,22 +329,27 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_call(item: pytest.Function) -> Generator[None, Any, None]:
-    """Tells iron when each benchmark ran, so that it can see whether that one waited."""
-    fixture: Any = item.funcargs["benchmark"]
+    """Times a benchmark in step with the other side, and lets a sibling run only once."""
+    fixture, name = own_fixture(item), item.stash[NAME]
     if is_sibling(item):
-        fixture.disabled = True
+        if fixture is not None:
+            fixture.disabled = True
         yield
         return
     marker = item.get_closest_marker("benchmark")
-    fixture.fullname = item.stash[NAME]
-    window = {"pid": os.getpid(), "case": fixture.fullname, "has_own_clock": bool(marker and "timer" in marker.kwargs)}
-    note_rounds(fixture, window)
+    window = {"pid": os.getpid(), "case": name, "has_own_clock": bool(marker and "timer" in marker.kwargs)}
     if MEETING:
         MEETING.wait_for_other_side()
-    yield
-    if "IRON_WINDOWS" in os.environ:
-        with open(os.environ["IRON_WINDOWS"], "a", encoding="utf-8") as file:
-            print(json.dumps(window), file=file)
+    if fixture is None:
+        stopwatch = iron_codspeed.Stopwatch(ORDER["seconds"], ORDER["clock"], window)
+        with stopwatch.attached(item):
+            yield
+        OTHER_ROWS.extend([{"fullname": name, "stats": {"data": stopwatch.samples}}] if stopwatch.samples else [])
+    else:
+        fixture.fullname = name
+        note_rounds(fixture, window)
+        yield
+    iron_worker.report_window(window)
 
 
 # iron describes the machine and the commit itself, and these two take a second to.
