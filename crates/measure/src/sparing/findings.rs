@@ -32,6 +32,8 @@ impl Sparing {
         // A result is spared only against the other side of the comparison that has this id.
         let measured = sides.candidate.results.iter().find_map(|result| result.pairing.as_ref());
         let mut pairing = Pairing::default();
+        // The figures are those of the watched run, which had the wall clock and every core.
+        pairing.method = Some(Default::default());
         pairing.id =
             measured.map_or_else(|| format!("{:016x}", fastrand::u64(..)), |own| own.id.clone());
         for side in Side::BOTH {

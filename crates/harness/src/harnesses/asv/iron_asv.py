@@ -35,8 +35,8 @@ REACH = sys.modules.get("iron_reach")
 
 COLUMNS = ["result", "samples", "unit"]
 
-# A benchmark that fixes its `number` is set up anew for each sample, so its run ends after this many spans.
-MOST_SPANS = 4
+# A sample may be a single call, as it is where a benchmark has a `setup`.
+MOST_SAMPLES = 10_000
 
 
 def discover(folder: str) -> dict[str, tuple[Any, int]]:
@@ -72,20 +72,20 @@ def apart(work: Callable[[], Any]) -> Any:
 
 def shorten(benchmark: Any, order: Mapping[str, Any], clock: Callable[[], float], window: dict[str, Any]) -> None:
     """Gives a timed benchmark the length and the clock of this run."""
-    seconds, start = order["seconds"], 0
-    benchmark.warmup_time, benchmark.sample_time = 0, min(benchmark.sample_time, seconds / 2)
-    most = max(1, round(seconds / 2 / benchmark.sample_time))
-    benchmark.repeat = (1, 1000, seconds) if benchmark.number else (1, most, MOST_SPANS * seconds)
+    seconds, start, began, began_by_wall = order["seconds"], 0, 0.0, 0.0
+    benchmark.warmup_time, benchmark.sample_time = seconds / 4, min(benchmark.sample_time, seconds / 4)
+    benchmark.repeat = (1, MOST_SAMPLES, 1.5 * seconds)
 
     def noted_clock() -> float:
-        nonlocal start
+        """It is read before and after each sample. The wall clock is cheaper to read, so it counts unless it ran longer."""
+        nonlocal start, began, began_by_wall
         if not start:
-            start = time.monotonic_ns()
-            return clock()
-        now = clock()
+            start, began, began_by_wall = time.monotonic_ns(), clock(), time.perf_counter()
+            return 0.0
+        took = min(time.perf_counter() - began_by_wall, clock() - began)
         iron_worker.note_span(window, start)
         start = 0
-        return now
+        return took
 
     if getattr(benchmark, "timer", None) is timeit.default_timer:
         benchmark.timer, window["has_own_clock"] = noted_clock, False

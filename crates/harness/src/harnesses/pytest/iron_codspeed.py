@@ -17,6 +17,9 @@ MARKERS = ("benchmark", "codspeed_benchmark")
 # A round this long makes the cost of reading the clock vanish, and is quick to calibrate.
 ROUND_SECONDS = 0.001
 
+# A call this long needs no other to warm it up.
+LONG_CALL_SECONDS = 5
+
 
 def is_benchmark(item: Any) -> bool:
     """To pytest-benchmark a marker on a class or a module only groups the tests that have its fixture."""
@@ -51,7 +54,12 @@ class Stopwatch:
 
     def call(self, target: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with undisturbed():
+            start, began = time.monotonic_ns(), self.clock()
             result, iterations = target(*args, **kwargs), 1
+            if time.monotonic_ns() - start > LONG_CALL_SECONDS * 1e9:
+                took = self.clock() - began
+                iron_worker.note_span(self.window, start)
+                self.keep(took, 1)
             while self.spent < self.seconds:
                 took = self.time(target, args, kwargs, iterations)
                 if took < ROUND_SECONDS / 2 and not self.samples and self.window["timed"] < self.seconds * 4e9:
