@@ -1,18 +1,18 @@
-//! What one run of `true` costs under iron and under `hyperfine -N`.
+//! What one run of `true` costs under `iron ab` and under `hyperfine -N`.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use iron_envelope::{Envelope, median};
+use iron_envelope::median;
 use serde_json::Value;
 
 use crate::iron::{build, is_on_path};
 use crate::workspace::Result;
 
 /// The difference between these numbers of runs leaves out each tool's start and end.
-const RUNS: [usize; 2] = [100, 1100];
+const RUNS: [usize; 2] = [50, 550];
 
 /// Compare iron's own cost for a run with hyperfine's
 #[derive(Debug, clap::Args)]
@@ -28,7 +28,6 @@ impl Args {
             return Err("hyperfine is not on the PATH".into());
         }
         let (iron, folder) = (build("release")?, tempfile::tempdir()?);
-        fs::write(folder.path().join("iron.toml"), "[[bench]]\nname = 'true'\ncommand = 'true'\n")?;
         // For each round: what iron and hyperfine report, and what each spends.
         let mut rounds: Vec<[[f64; 2]; 2]> = Vec::new();
         for round in 0..self.rounds {
@@ -38,7 +37,7 @@ impl Args {
                 let [few, many] = RUNS.map(|runs| measure(program, folder.path(), runs));
                 let ((_, short), (reported, long)) = (few?, many?);
                 (figures[0][tool], figures[1][tool]) =
-                    (reported, (long - short) / (RUNS[1] - RUNS[0]) as f64);
+                    (reported, (long - short) / (2 * (RUNS[1] - RUNS[0])) as f64);
             }
             rounds.push(figures);
         }
@@ -56,25 +55,31 @@ impl Args {
     }
 }
 
-/// The median that iron, or else hyperfine, reports, and how long it took in all.
+/// The mean that iron, or else hyperfine, reports of two commands with so many runs each, and how
+/// long it took in all.
 fn measure(iron: Option<&Path>, folder: &Path, runs: usize) -> Result<(f64, f64)> {
     let mut command = Command::new(iron.unwrap_or("hyperfine".as_ref()));
     command.current_dir(folder).args(match iron {
-        Some(_) => ["bench", "--no-diff", "--json=out.json"],
-        None => ["-N", "true", "--export-json=out.json"],
+        Some(_) => ["ab", "--report=json"],
+        None => ["-N", "--export-json=out.json"],
     });
     let began = Instant::now();
-    let done = command.args(["--warmup=1", "--runs", &runs.to_string()]).output()?;
+    let done =
+        command.args(["true", "true", "--warmup=1", "--runs", &runs.to_string()]).output()?;
     let spent = began.elapsed().as_secs_f64();
     if !done.status.success() {
         return Err(String::from_utf8_lossy(&done.stderr).into());
     }
-    let text = fs::read_to_string(folder.join("out.json"))?;
     let reported = match iron {
-        Some(_) => Envelope::from_json(&text)?.results[0]
-            .metric("wall_time")
-            .and_then(|time| time.centre()),
-        None => serde_json::from_str::<Value>(&text)?["results"][0]["median"].as_f64(),
+        Some(_) => {
+            let report: Value = serde_json::from_slice(&done.stdout)?;
+            let mut rows = report["metrics"].as_array().into_iter().flatten();
+            rows.find(|row| row["name"] == "wall_time").and_then(|row| row["baseline"].as_f64())
+        }
+        None => {
+            let export: Value = serde_json::from_slice(&fs::read(folder.join("out.json"))?)?;
+            export["results"][0]["mean"].as_f64()
+        }
     };
-    Ok((reported.ok_or("no median was reported")?, spent))
+    Ok((reported.ok_or("no mean was reported")?, spent))
 }

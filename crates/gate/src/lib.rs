@@ -27,6 +27,7 @@ mod outcome;
 mod plan;
 mod project;
 mod race;
+mod relabel;
 mod request;
 mod resolve;
 mod rules;

@@ -38,6 +38,7 @@ pub struct Profiling {
 pub enum OwnProfiler {
     Pprof,
     CProfile,
+    V8,
 }
 
 /// What a harness left behind in one profiled run.

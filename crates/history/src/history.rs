@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use iron_envelope::Caveat;
 use iron_verdict::{Direction, Verdict};
+use jiff::Timestamp;
 
 /// Every series of a history, with its changes.
 #[derive(Debug, Clone, Default)]
@@ -27,6 +28,10 @@ pub struct Revision {
     pub commit: Option<String>,
     /// The first line of the commit's message.
     pub subject: Option<String>,
+    /// The commit's first parent, where git has told it.
+    pub parent: Option<String>,
+    /// When it was committed or, for a result file, when it was measured.
+    pub date: Option<Timestamp>,
     /// The result file, where each revision has its own.
     pub file: Option<String>,
 }
@@ -56,6 +61,8 @@ pub struct Series {
     pub benchmark: String,
     /// A filter that selects the benchmark: its name, without params or variant.
     pub filter: String,
+    /// The params that may change within it.
+    pub ignored_params: Vec<String>,
     /// The metric's name.
     pub name: String,
     /// The unit of the first point, to which the others were converted.

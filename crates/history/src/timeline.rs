@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope, Kind, Metric, Values, unit};
-use iron_matching::Labels;
+use iron_matching::{Params, find_param, labels_apart_from};
 use iron_verdict::{Basis, Comparison, Options, Row};
 
 use crate::analysis::{self, Origin, Track};
@@ -38,13 +38,16 @@ pub struct Timeline<'a> {
     by_label: HashMap<String, Vec<usize>>,
     contexts: Contexts,
     history: History,
+    /// The ignored params that no result has had so far.
+    unseen_params: Vec<&'a String>,
     snapshots: usize,
     failed_results: usize,
     dirty_snapshots: usize,
 }
 
 impl<'a> Timeline<'a> {
-    /// An empty history. The options give the filter, the directions and the tolerance.
+    /// An empty history. The options give the filter, the directions, the tolerance and the params
+    /// to ignore.
     pub fn new(options: &'a Options) -> Self {
         Self {
             options,
@@ -52,6 +55,7 @@ impl<'a> Timeline<'a> {
             by_label: HashMap::default(),
             contexts: Contexts::default(),
             history: History::default(),
+            unseen_params: options.ignore_params.iter().collect(),
             snapshots: 0,
             failed_results: 0,
             dirty_snapshots: 0,
@@ -67,12 +71,16 @@ impl<'a> Timeline<'a> {
         let position = self.snapshots as f64;
         self.snapshots += 1;
         self.dirty_snapshots += usize::from(snapshot.dirty);
-        let mut labels = Labels::default();
-        for result in
-            snapshot.results.iter().filter(|result| !result.unimplemented && !result.spared)
-        {
-            let label = labels.unique(result.label());
-            let workload = result.workload.as_deref().map(|hash| self.contexts.workload(hash));
+        let ignored = &self.options.ignore_params;
+        let results = snapshot.results.iter().zip(labels_apart_from(&snapshot.results, ignored));
+        for (result, label) in results.filter(|(own, _)| !own.unimplemented && !own.spared) {
+            // The hash of a workload covers its params, and so changes with an ignored one.
+            let params = result.known_params().collect();
+            let found = ignored.iter().filter(|name| find_param(&params, name).is_some());
+            let found = Vec::from_iter(found);
+            let workload = result.workload.as_deref().filter(|_| found.is_empty());
+            let workload = workload.map(|hash| self.contexts.workload(hash));
+            self.unseen_params.retain(|name| !found.contains(name));
             let is_figure = |m: &&Metric| !m.info && !matches!(m.values, Values::Text(_));
             for metric in result.metrics.iter().filter(is_figure) {
                 if !self.options.filter.keeps(&[&label, &result.name, &metric.name]) {
@@ -156,6 +164,9 @@ impl<'a> Timeline<'a> {
             let message = format!("figures left out because they failed: {}", self.failed_results);
             self.warn(Caveat::new(CaveatKind::Failure, message));
         }
+        if let Some(name) = self.unseen_params.first().filter(|_| self.snapshots > 0) {
+            self.warn(Caveat::new(CaveatKind::Context, format!("no row has the param `{name}`")));
+        }
         if self.dirty_snapshots > 0 {
             let message = format!(
                 "snapshots that had uncommitted changes, so that their commit may not be the \
@@ -186,6 +197,7 @@ impl<'a> Timeline<'a> {
         let series = Series {
             benchmark: label.to_owned(),
             filter: name.to_owned(),
+            ignored_params: self.options.ignore_params.clone(),
             name: metric.name.clone(),
             unit: metric.unit.clone(),
             direction: self.options.direction_in(&[label, name, &metric.name], metric).into(),

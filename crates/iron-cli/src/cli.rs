@@ -19,15 +19,16 @@ use crate::exit::Exit;
     args_override_self = true,
     after_help = "\
 Examples:
-  iron init && iron bench --against main
+  iron bench --strict
   iron ab './old --gen 64' './new --gen 64'
   iron diff before.txt after.txt
 
 Exit codes:
-  0    passed, or undecided
-  1    the gate failed, or a benchmark did
-  2    an error
-  130  interrupted"
+  0    The gate passed or is undecided, or --strict was not given
+  1    The gate failed under --strict or --fail-on, a benchmark that iron ran
+       failed, or bisect found no culprit
+  2    An error, such as bad input or a base that does not build or run
+  130  iron was interrupted"
 )]
 pub(crate) struct Cli {
     #[command(subcommand)]

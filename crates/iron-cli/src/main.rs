@@ -7,6 +7,8 @@ mod error;
 mod error_report;
 mod exit;
 mod flags;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod input;
 mod output_flags;
 mod progress;

@@ -9,7 +9,7 @@ pub mod spelling;
 mod work;
 
 pub use answers::{first_difference, is_same_answer};
-pub use labels::Labels;
+pub use labels::{Labels, labels_apart_from};
 pub use merge::{MergeError, absorb_all, check_shards, merge};
 pub use params::{Params, find_param, no_such_param, spell_out_clashing_defaults};
 pub use work::{Works, engine_test};

@@ -100,6 +100,10 @@ impl Worker {
             .iter()
             .map(|(name, value)| [name.as_bytes(), b"=", value.as_encoded_bytes(), b"\0"].concat());
         let (began, folder) = (Instant::now(), self.folder.path());
+        // ext4 sends a file to the disk as soon as it has been truncated and written again.
+        for name in ["arguments", "variables"].iter().chain(&OUTPUTS) {
+            _ = fs::remove_file(folder.join(name));
+        }
         let sent = fs::write(folder.join("arguments"), arguments)
             .and_then(|()| fs::write(folder.join("variables"), Vec::from_iter(entries).concat()));
         if let Err(cause) = sent.and_then(|()| self.requests.write_all(&[cores])) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use iron_analysis::{Figure, Findings, ReferenceSummary, Tally};
 
 use crate::document::{self, Block, Cell, Choice, Column, Controls, Document, Order, Table, Tone};
-use crate::number::{BLANK, ScaledUnit, percent, quantity, rough_percent, whole};
+use crate::number::{BLANK, ScaledUnit, percent, quantity, rough_percent, told_apart, whole};
 use crate::remarks::Remarks;
 use crate::text::plural;
 use crate::{Format, View, labels, source};
@@ -152,7 +152,7 @@ fn table<'a>(rows: &[&'a Figure], variant: &str, remarks: &mut Remarks<'a>, view
             };
             Cell::toned(tone, percent(share / 100.0, 0))
         });
-        let interval = |edges: [f64; 2]| edges.map(|edge| percent(edge / 100.0, 1)).join(" … ");
+        let interval = |edges: [f64; 2]| told_apart(edges.map(|e| e / 100.0), percent).join(" … ");
         let has_runs = row.runs.len() > 1;
         let optional = |text: Option<String>| Cell::from(text.unwrap_or_default());
         let (marks, own) = remarks.of(&row.caveats);

@@ -8,7 +8,8 @@ use std::collections::HashSet;
 use askama::Template;
 use iron_verdict::{Comparison, Decision, Row, Verdict};
 
-use crate::number::{ScaledUnit, rough_percent, signed_percent};
+use crate::comparison::{Label, levels, range, threshold};
+use crate::number::signed_percent;
 use crate::text::{presentable, replace};
 
 /// The class of the tests that belong to no benchmark.
@@ -106,16 +107,10 @@ impl TestCase {
             _ if row.leaves_gate_undecided() => (TestResult::Skipped, ""),
             _ => (TestResult::Passed, ""),
         };
-        let verdict = match row.verdict {
-            _ if row.no_slower => "no slower".to_owned(),
-            Verdict::NoChange => "unchanged".to_owned(),
-            other => other.to_string(),
-        };
-        let mut lines = vec![xml_text(&format!("{verdict}{remark}{}", figures(row)))];
-        lines.extend(row.interval.map(|edges| {
-            format!("90% interval: {}", edges.map(|edge| signed_percent(edge, 1)).join(" to "))
-        }));
-        lines.extend(row.band.map(|threshold| format!("threshold: {}", rough_percent(threshold))));
+        let label = Label::of(row).name();
+        let mut lines = vec![xml_text(&format!("{label}{remark}{}", figures(row)))];
+        lines.extend(row.interval.map(|edges| format!("90% interval: {}", range(edges))));
+        lines.extend(threshold(row).map(|edges| format!("threshold: {}", range(edges))));
         lines.extend(row.caveats.iter().map(|caveat| first_line(&caveat.message)));
 
         // A merge request lists a failed test by its name, so the name says which benchmark it is.
@@ -145,9 +140,7 @@ fn figures(row: &Row) -> String {
     if row.baseline.or(row.candidate).is_none() {
         return String::new();
     }
-    let sides = [row.baseline, row.candidate];
-    let scale = ScaledUnit::fitting(row.unit.as_deref(), sides.into_iter().flatten());
-    let [baseline, candidate] = sides.map(|value| scale.show_or_blank(value));
+    let [baseline, candidate] = levels(row);
     let change = row.delta_rel.map(|change| format!(" ({})", signed_percent(change, 2)));
     format!(": {baseline} → {candidate}{}", change.unwrap_or_default())
 }

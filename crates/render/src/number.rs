@@ -5,6 +5,9 @@ use iron_envelope::unit;
 /// What stands where there is no value.
 pub(crate) const BLANK: &str = "—";
 
+/// A float has no more digits than this.
+const MOST_DECIMALS: usize = 17;
+
 /// Families of units, smallest first, and how many of each make the next.
 const LADDERS: [(&[&str], f64); 3] = [
     (&["ns", "µs", "ms", "s"], 1e3),
@@ -126,6 +129,12 @@ pub(crate) fn signed_percent(fraction: f64, decimals: usize) -> String {
         text.insert(0, '+');
     }
     text
+}
+
+/// The two ends of an interval, with one decimal or as many more as it takes for them to differ.
+pub(crate) fn told_apart(edges: [f64; 2], show: fn(f64, usize) -> String) -> [String; 2] {
+    let with = |decimals| edges.map(|edge| show(edge, decimals));
+    (1..=MOST_DECIMALS).map(with).find(|[low, high]| low != high).unwrap_or_else(|| with(1))
 }
 
 /// A size in per cent, as short as it can be: `2%`, `5.4%`, `139%`.

@@ -148,6 +148,12 @@
   form.addEventListener("change", ({ target }) => target !== control("search") && change(page));
   control("more").addEventListener("click", () => change(2 * limit));
   addEventListener("hashchange", load);
+  // Paper has no button for more rows.
+  addEventListener("beforeprint", () => {
+    limit = Infinity;
+    update();
+  });
+  addEventListener("afterprint", load);
   load();
   if (packed) {
     unpack(packed).then((rows) => {

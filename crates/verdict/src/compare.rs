@@ -11,7 +11,7 @@ use crate::decision::{Decision, Gate};
 use crate::evidence::Analysis;
 use crate::matching::match_results;
 use crate::options::Options;
-use crate::parallel::in_halves;
+use crate::parallel::{in_halves, on_both};
 use crate::rule::{Bound, Rule};
 use crate::{context, reference};
 
@@ -28,7 +28,7 @@ pub fn compare_so_far(baseline: &Envelope, candidate: &Envelope, options: &Optio
 
 fn compare_at(envelopes: [&Envelope; 2], options: &Options, is_interim: bool) -> Comparison {
     // A stored baseline is redacted, so today's rows match its own only if they are too.
-    let redacted = envelopes.map(Envelope::redacted);
+    let redacted = on_both(envelopes, envelopes[1].results.len(), Envelope::redacted);
     let envelopes @ [baseline, candidate] = [&*redacted[0], &*redacted[1]];
     let (matches, respelled, param_warnings) =
         match_results([&baseline.results, &candidate.results], options);

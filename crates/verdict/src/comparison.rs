@@ -163,11 +163,12 @@ impl Comparison {
 
     /// Puts the rows in order and decides the gate, after rows have been changed.
     pub fn conclude(&mut self) {
-        self.metrics.sort_by_cached_key(Row::rank);
         self.decision = decide(&self.metrics, self.base_failed, self.shard.is_some());
         (self.gate, self.geomean) = (self.decision.into(), geomeans(&self.metrics));
         let case = |row: &Row| row.case.as_ref().map(|c| (row.benchmark.clone(), c.label().into()));
         self.cases = self.metrics.iter().filter_map(case).collect();
+        // Sorting comes last, since rows are quickest to read in the order in which they were made.
+        self.metrics.sort_by_cached_key(Row::rank);
     }
 
     /// Joins the reports of all the shards of a suite. One report of a whole suite is kept as it is.

@@ -51,7 +51,7 @@ pub use decision::{Decision, Gate};
 pub use geomean::Geomean;
 pub use options::{DEFAULT_TOLERANCE, Options};
 pub use patterns::Patterns;
-pub use profile::{BenchmarkProfile, FunctionChange, Stacks};
+pub use profile::{BenchmarkProfile, Cost, FunctionChange, Stacks};
 pub use rank::{Duels, rank};
 pub use ranking::{Ranking, Standing};
 pub use row::{Basis, Direction, Outlook, Probabilities, Row, Verdict};

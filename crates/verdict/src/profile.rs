@@ -9,14 +9,31 @@ use serde::{Deserialize, Serialize};
 /// The cost of each call stack for one iteration. A stack names its outermost function first.
 pub type Stacks = BTreeMap<Vec<String>, f64>;
 
-/// What the profiles of one benchmark show. Every cost is for one iteration.
+/// What a profile counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cost {
+    /// The processor's time or instructions in one iteration.
+    #[default]
+    Cpu,
+    /// What one iteration allocates.
+    Allocated,
+    /// What is on the heap when that is largest.
+    PeakHeap,
+}
+
+/// What the profiles of one benchmark show.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct BenchmarkProfile {
     /// The benchmark's name.
     pub benchmark: String,
-    /// What took the profiles: `perf`, `callgrind`, `pprof` or `cProfile`.
+    /// What took the profiles: `perf`, `callgrind`, `pprof`, `cProfile`, `V8`, `DHAT` or `tracemalloc`.
     pub profiler: String,
-    /// The unit of every cost: `ns` of CPU time, or `instructions`.
+    /// What they count. A benchmark whose memory changed has a second profile for that.
+    #[serde(default)]
+    pub cost: Cost,
+    /// The unit of every cost: `ns` of CPU time, `instructions`, `B` or `allocations`.
     pub unit: String,
     /// How many pairs of profiles were taken.
     pub pairs: usize,

@@ -155,7 +155,7 @@ pub struct Row {
     #[serde(default)]
     pub no_slower: bool,
     /// The metric of the same benchmark that this one repeats, as a rate repeats its time. The
-    /// two have one verdict and are counted once.
+    /// two have one verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub restates: Option<String>,
     /// Whether the verdict counts towards the gate.
@@ -171,7 +171,7 @@ pub struct Row {
     /// The clock and mode of live pairs that iron timed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub method: Option<Method>,
-    /// The central 90% of the posterior of the relative change.
+    /// The central 90% of the posterior of the relative change. Null where the values show no spread.
     pub interval: Option<[f64; 2]>,
     /// The relative change within which the sides are practically the same.
     pub band: Option<f64>,

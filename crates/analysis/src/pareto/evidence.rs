@@ -72,6 +72,11 @@ impl Referee {
 
     /// Whether, on some axis, `one` is an improvement on `other`.
     pub(super) fn is_better(&self, one: &Rival<'_>, other: &Rival<'_>) -> bool {
+        !self.gains(one, other).is_empty()
+    }
+
+    /// The metrics in which `one` is an improvement on `other`.
+    pub(super) fn gains<'r>(&self, one: &'r Rival<'_>, other: &Rival<'_>) -> Vec<&'r str> {
         let readings = || one.readings.iter().zip(&other.readings);
         let leads = || readings().filter(|(own, theirs)| own.is_ahead_of(theirs));
         let may_be_paired = one.result.pairing.is_some() && other.result.pairing.is_some();
@@ -79,12 +84,17 @@ impl Referee {
         if !may_be_paired
             && leads().all(|(own, theirs)| own.is_one_value() && theirs.is_one_value())
         {
-            return leads().next().is_some();
+            return leads().map(|(own, _)| &*own.metric.name).collect();
         }
-        compare(&other.envelope, &one.envelope, &self.0).metrics.iter().any(|row| {
+        let rows = compare(&other.envelope, &one.envelope, &self.0).metrics;
+        let is_gain = |(own, theirs): &(&Reading, &Reading)| {
+            let row = rows.iter().find(|row| row.name == own.metric.name);
             // Live pairs need no noise floor, so they can show a lead that is inside the threshold.
-            let is_lead = leads().any(|(own, _)| own.metric.name == row.name);
-            row.verdict == Verdict::Improvement && (is_lead || row.basis == Some(Basis::Paired))
-        })
+            row.is_some_and(|row| {
+                row.verdict == Verdict::Improvement
+                    && (own.is_ahead_of(theirs) || row.basis == Some(Basis::Paired))
+            })
+        };
+        readings().filter(is_gain).map(|(own, _)| &*own.metric.name).collect()
     }
 }

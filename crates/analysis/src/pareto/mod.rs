@@ -72,10 +72,22 @@ pub struct Run {
     pub failed: bool,
     /// The places in `runs` of the runs that beat it.
     pub dominated_by: Vec<usize>,
+    /// How one of those beats it. That one is on the frontier, if any is.
+    pub beaten: Option<Defeat>,
     /// The places in `runs` of the frontier's runs that this one, also on it, cannot be told from.
     pub tied_with: Vec<usize>,
     /// Its device, model, engine and quantization, as far as the file states them.
     pub context: BTreeMap<String, String>,
+}
+
+/// The run that beats another, and in what.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Defeat {
+    /// The place in `runs` of the better run.
+    pub by: usize,
+    /// The metrics in which it is shown to be better.
+    pub metrics: Vec<String>,
 }
 
 const SHOWN_CONTEXT: [&str; 5] = [
@@ -163,9 +175,14 @@ pub fn rank(
             let message = format!("{one} is not said to beat {other}, because {why}");
             warnings.push(Caveat::new(CaveatKind::Incomplete, message));
         }
-        for (&at, beaten_by) in places.iter().zip(victors) {
+        for ((&at, own), beaten_by) in places.iter().zip(&rivals).zip(&victors) {
             runs[at].frontier = beaten_by.is_empty();
-            runs[at].dominated_by = beaten_by.into_iter().map(|other| places[other]).collect();
+            runs[at].dominated_by = beaten_by.iter().map(|&other| places[other]).collect();
+            let best = beaten_by.iter().min_by_key(|&&other| victors[other].len());
+            runs[at].beaten = best.map(|&best| Defeat {
+                by: places[best],
+                metrics: referee.gains(&rivals[best], own).into_iter().map(String::from).collect(),
+            });
         }
         let frontier =
             Vec::from_iter(places.into_iter().zip(&rivals).filter(|(at, _)| runs[*at].frontier));
@@ -207,6 +224,7 @@ impl Run {
             missing: Vec::new(),
             failed: result.failure().is_some(),
             dominated_by: Vec::new(),
+            beaten: None,
             tied_with: Vec::new(),
             context: facts.map(|(key, value)| (key.into(), value.clone())).collect(),
         }

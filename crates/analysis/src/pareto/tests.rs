@@ -31,6 +31,13 @@ fn a_trade_off_keeps_both_and_names_who_beats_the_rest() {
 }
 
 #[test]
+fn a_defeat_names_a_run_of_the_frontier_and_only_the_metrics_that_it_leads_in() {
+    let ranking = ranked(&files(&[&[700.0, 80.0], &[900.0, 80.0], &[500.0, 80.5]]));
+    let defeat = Defeat { by: 1, metrics: vec![METRICS[0].into()] };
+    assert_eq!([&ranking.runs[1].beaten, &ranking.runs[2].beaten], [&None, &Some(defeat)]);
+}
+
+#[test]
 fn a_difference_inside_the_threshold_neither_wins_nor_saves() {
     for (other, expected) in [
         ([102.0, 50.0], &[0, 1][..]),

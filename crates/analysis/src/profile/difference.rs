@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use iron_envelope::{Caveat, CaveatKind};
 use iron_stats::student::critical_value;
-use iron_verdict::{BenchmarkProfile, FunctionChange, Stacks};
+use iron_verdict::{BenchmarkProfile, Cost, FunctionChange, Stacks};
 
 /// The numbers of pairs after which profiling may stop.
 pub const ANALYSES: [usize; 7] = [3, 6, 9, 14, 20, 30, 45];
@@ -108,6 +108,7 @@ impl ProfilePairs {
         BenchmarkProfile {
             benchmark: benchmark.to_owned(),
             profiler: profiler.to_owned(),
+            cost: Cost::Cpu,
             unit: unit.to_owned(),
             pairs,
             baseline: whole.baseline,

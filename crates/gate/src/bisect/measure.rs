@@ -15,6 +15,7 @@ use crate::error::{Error, short};
 use crate::measure::measure;
 use crate::plan::{Trees, plan};
 use crate::project::Project;
+use crate::relabel::drop_ignored_params;
 use crate::settings::Settings;
 use crate::tree::BuiltTree;
 
@@ -158,7 +159,9 @@ impl<'a, 'p> Commits<'a, 'p> {
         let live = Live::from(sides?.0);
         old.check_after(&live.baseline, None, project)?;
         new.check_after(&live.candidate, None, project)?;
-        Ok(Try { comparison: live.compare(options), live })
+        let mut comparison = live.compare(options);
+        drop_ignored_params(&mut comparison, [&live.baseline, &live.candidate], options);
+        Ok(Try { comparison, live })
     }
 
     /// Gives false for a commit that does not build.

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use iron_envelope::{Benchmark, Better, Envelope, Metric, unit};
 use iron_history::{Revision, Timeline};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -23,6 +24,9 @@ struct Data<Runs> {
 #[derive(Deserialize)]
 struct Record<'a> {
     commit: Commit,
+    /// When it was measured, in milliseconds since 1970.
+    #[serde(default)]
+    date: Value,
     #[serde(default)]
     tool: String,
     #[serde(borrow)]
@@ -33,6 +37,8 @@ struct Record<'a> {
 struct Commit {
     id: String,
     message: Option<String>,
+    #[serde(default)]
+    timestamp: Value,
 }
 
 #[derive(Deserialize)]
@@ -67,6 +73,9 @@ pub(super) fn read(bytes: &[u8], origin: &str, timeline: &mut Timeline<'_>) -> R
             let snapshot = run.snapshot(Some(&suite).filter(|_| has_several_suites));
             let mut revision = Revision::of_commit(run.commit.id);
             revision.subject = run.commit.message.and_then(|m| m.lines().next().map(str::to_owned));
+            let committed = run.commit.timestamp.as_str().and_then(|text| text.parse().ok());
+            let measured = || Timestamp::from_millisecond(run.date.as_i64()?).ok();
+            revision.date = committed.or_else(measured);
             timeline.add_snapshot(revision, &snapshot);
         }
     }

@@ -49,6 +49,7 @@ pub fn from_files(
         }
         let mut revision = Revision::default();
         (revision.commit, revision.file) = (snapshot.git_sha.clone(), Some(name.clone()));
+        revision.date = snapshot.timestamp;
         timeline.add_snapshot(revision, &snapshot);
     }
     let source = match &names[..] {

@@ -12,6 +12,7 @@ use iron_verdict::{Comparison, Verdict};
 use super::Error;
 use super::timeline::{conclude, revision_of};
 use crate::error::short;
+use crate::relabel::drop_ignored_params;
 use crate::{Outcome, Request, Settings, Source};
 
 /// A gate stops as soon as it knows that a commit is slower. A history also needs to know by how
@@ -145,7 +146,7 @@ fn attempt(
         Request::between(Source::Commit(&common.hash), Source::Commit(&own.hash), settings);
     request.config = Some(config);
     let outcome = crate::run(&request, progress);
-    let Outcome { comparison, live, base_error, .. } = match outcome {
+    let Outcome { mut comparison, live, base_error, .. } = match outcome {
         _ if settings.plan.is_stopped() => return Ok(Attempt::Interrupted),
         Err(crate::Error::Base { commit, cause }) if own.hash.starts_with(&commit) => {
             return Ok(Attempt::OwnFailed(cause));
@@ -153,6 +154,9 @@ fn attempt(
         Err(crate::Error::Base { cause, .. }) => return Ok(Attempt::CommonFailed(cause)),
         outcome => outcome?,
     };
+    if let Some(live) = &live {
+        drop_ignored_params(&mut comparison, [&live.baseline, &live.candidate], &settings.options);
+    }
     let candidate = live.map_or_else(|| Envelope::new(Vec::new()), |live| live.candidate);
     if comparison
         .metrics

@@ -3,12 +3,15 @@
 use iron_baseline::Commit;
 use iron_history::{History, Revision, Timeline};
 use iron_verdict::Options;
+use jiff::Timestamp;
 
 use super::Error;
 
 pub(super) fn revision_of(commit: &Commit) -> Revision {
     let mut revision = Revision::of_commit(&commit.hash);
     revision.subject = Some(commit.subject.clone());
+    revision.parent = commit.parents.first().cloned();
+    revision.date = Timestamp::from_second(commit.time).ok();
     revision
 }
 

@@ -7,17 +7,12 @@ use crate::{environment, flags, progress, ui};
 /// It shows live that BAD is worse than GOOD, searches with the benchmarks that regressed, and
 /// confirms each culprit against its parent. Commits are built in the cache, so the working tree is
 /// left alone. --budget is for the measuring of the whole search. After an interruption, the same
-/// command goes on from where it was.
+/// command goes on from where it was. It exits 1 if it finds no culprit.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
   iron bisect v1.4.0
-  iron bisect main~40 main -f 'decode*' --budget 10m
-
-Exit codes:
-  0  a culprit was found
-  1  none was
-  2  an error")]
+  iron bisect main~8 main -f 'decode*' --budget 10m")]
 pub(crate) struct Args {
     /// A commit from before the loss
     good: String,
@@ -26,6 +21,8 @@ pub(crate) struct Args {
     bad: String,
     #[command(flatten)]
     rows: flags::Rows,
+    #[command(flatten)]
+    ignored: flags::IgnoredParams,
     #[command(flatten)]
     threshold: flags::Threshold,
     /// An intended change, which is not searched for
@@ -46,6 +43,7 @@ impl Args {
         let config = environment::config()?;
         let config = environment::project(config.as_ref())?;
         let mut options = self.rows.options(Some(config));
+        self.ignored.apply(&mut options);
         self.threshold.apply(&mut options);
         options.accept.extend(&self.accept);
         let mut settings = self.measure.settings(options)?;

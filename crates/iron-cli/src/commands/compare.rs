@@ -11,7 +11,8 @@ use crate::{environment, flags, ui};
 #[command(after_help = "\
 Examples:
   iron compare runs/*.json
-  iron compare runs --metrics throughput_tok_per_s,ttft_p50_ms --report html > frontier.html")]
+  iron compare runs --metrics throughput_tok_per_s,ttft_p50_ms
+  iron compare runs --report html > frontier.html")]
 pub(crate) struct Args {
     #[command(flatten)]
     files: Files,

@@ -80,7 +80,8 @@ impl Args {
                 .hint("put --vs between the baseline's files and the candidate's"));
             }
         };
-        grow_heap_in_large_steps();
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        crate::heap::grow_in_large_steps();
         let (baseline, candidate) = thread::scope(|scope| {
             let candidate = scope.spawn(|| inputs.read_all(new));
             (inputs.read_all(old), candidate.join().expect("reading does not panic"))
@@ -131,15 +132,5 @@ impl Args {
         // Freeing a large suite row by row takes a tenth of the time, and iron is about to exit.
         std::mem::forget(sides);
         self.compare.outcome.conclude(outcome, Default::default())
-    }
-}
-
-/// glibc grows a thread's heap a few pages at a time, and each step stalls the other thread. That
-/// is a seventh of the time on a large suite. Pages that are never touched cost no memory.
-fn grow_heap_in_large_steps() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it takes integers, and no other thread is running yet.
-    unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 32 << 20);
     }
 }

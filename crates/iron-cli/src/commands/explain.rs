@@ -11,7 +11,8 @@ use crate::{environment, flags, progress, ui};
 /// Profile the working tree and the merge-base, and name the functions that changed
 ///
 /// It lists the functions whose own cost changed by more than noise, largest loss first. It uses
-/// perf, callgrind, or the profiler of Go or Python. It exits 0 whatever it finds.
+/// perf, callgrind, or the profiler of Go, Python or Node.js. Where a row of memory has moved, it
+/// profiles that too. It exits 0 whatever it finds.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -43,6 +43,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     selection: flags::Metrics,
     #[command(flatten)]
+    ignored: flags::IgnoredParams,
+    #[command(flatten)]
     limits: flags::Measure,
     #[command(flatten)]
     pairs: flags::Pairs,
@@ -95,6 +97,7 @@ impl Args {
     fn options(&self, config: Option<&Config>) -> Options {
         let mut options = Options::default();
         self.selection.apply(&mut options);
+        self.ignored.apply(&mut options);
         config.inspect(|config| config.extend_options(&mut options));
         self.threshold.apply(&mut options);
         options

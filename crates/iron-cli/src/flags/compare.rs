@@ -4,7 +4,7 @@ use clap::Args;
 use iron_runner::Config;
 use iron_verdict::{Options, Patterns};
 
-use super::rows::Rows;
+use super::rows::{IgnoredParams, Rows};
 use super::threshold::Threshold;
 use super::verdicts::Verdicts;
 
@@ -18,9 +18,8 @@ pub(crate) struct Compare {
     /// An intended change: it is shown, but does not gate
     #[arg(long, value_name = "GLOB")]
     accept: Vec<String>,
-    /// Compare rows that differ only in this param, such as a setting
-    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Rows")]
-    ignore_param: Vec<String>,
+    #[command(flatten)]
+    ignored: IgnoredParams,
     #[command(flatten)]
     pub outcome: Verdicts,
 }
@@ -38,7 +37,7 @@ impl Compare {
         let mut options = self.rows.options(config);
         self.threshold.apply(&mut options);
         options.accept = self.accepted();
-        options.ignore_params.clone_from(&self.ignore_param);
+        self.ignored.apply(&mut options);
         options
     }
 }

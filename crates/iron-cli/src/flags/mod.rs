@@ -10,6 +10,6 @@ mod verdicts;
 pub(crate) use self::compare::Compare;
 pub(crate) use self::measure::{Measure, MeasureProject, Pairs, Skip, invocation};
 pub(crate) use self::report::Report;
-pub(crate) use self::rows::{Metrics, Rows};
+pub(crate) use self::rows::{IgnoredParams, Metrics, Rows};
 pub(crate) use self::threshold::Threshold;
 pub(crate) use self::verdicts::Verdicts;

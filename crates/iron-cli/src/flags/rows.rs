@@ -55,3 +55,17 @@ impl Metrics {
         options.lower_is_better.extend(&self.lower_is_better);
     }
 }
+
+/// The params that do not keep two rows apart.
+#[derive(Debug, Args)]
+pub(crate) struct IgnoredParams {
+    /// Compare rows that differ only in this param, such as a setting
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Rows")]
+    ignore_param: Vec<String>,
+}
+
+impl IgnoredParams {
+    pub(crate) fn apply(&self, options: &mut Options) {
+        options.ignore_params.clone_from(&self.ignore_param);
+    }
+}

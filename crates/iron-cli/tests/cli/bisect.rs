@@ -217,3 +217,17 @@ fn saved_steps_are_dropped_once_a_shared_file_has_changed() {
         assert_eq!(run.stderr.contains("going on with"), goes_on, "{}", run.stderr);
     }
 }
+
+#[test]
+fn a_loss_that_comes_with_another_value_of_an_ignored_param_is_found() {
+    let config = "[[bench]]\nname = 'sums'\nformat = 'csv'\ncommand = 'cat result.csv'\n";
+    let first = "name,batch,value,unit\nparse,8,100,ms\n";
+    let sandbox = Sandbox::repository(&[("iron.toml", config), ("result.csv", first)]);
+    let hashes = history(&sandbox, 6, |number| match number {
+        2 => vec![("result.csv", "name,batch,value,unit\nparse,16,100,ms\n")],
+        4 => vec![("result.csv", "name,batch,value,unit\nparse,32,200,ms\n")],
+        _ => Vec::new(),
+    });
+    let report = bisect(&sandbox, &hashes[0], &["--ignore-param=batch"]).exits(0).json();
+    assert_eq!(each(&report["culprits"], "commit"), [json!(hashes[4])]);
+}

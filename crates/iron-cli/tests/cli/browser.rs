@@ -65,6 +65,45 @@ impl Browser {
         self.devtools("Emulation.setDeviceMetricsOverride", screen);
     }
 
+    pub(crate) fn become_desktop(&self) {
+        self.devtools("Emulation.clearDeviceMetricsOverride", json!({}));
+    }
+
+    /// Has the user prefer `light` or `dark` colours.
+    pub(crate) fn prefer(&self, scheme: &str) {
+        let features = [json!({ "name": "prefers-color-scheme", "value": scheme })];
+        self.devtools("Emulation.setEmulatedMedia", json!({ "features": features }));
+    }
+
+    /// Presses these keys one after another, wherever the focus is.
+    pub(crate) fn type_keys(&self, keys: &[char]) {
+        let stroke = |key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key }));
+        let actions = Vec::from_iter(keys.iter().flat_map(stroke));
+        self.post(
+            "/actions",
+            json!({ "actions": [{ "type": "key", "id": "keys", "actions": actions }] }),
+        );
+    }
+
+    /// Touches the middle of the first element that a CSS selector finds.
+    pub(crate) fn tap(&self, selector: &str) {
+        let script = "const element = document.querySelector(arguments[0]);
+            element.scrollIntoView({ block: 'center' });
+            const { x, y, width, height } = element.getBoundingClientRect();
+            return { x: x + width / 2, y: y + height / 2 }";
+        let point = self.run(script, selector);
+        for (kind, points) in [("touchStart", json!([point])), ("touchEnd", json!([]))] {
+            self.devtools(
+                "Input.dispatchTouchEvent",
+                json!({ "type": kind, "touchPoints": points }),
+            );
+        }
+    }
+
+    pub(crate) fn print(&self) {
+        self.devtools("Page.printToPDF", json!({ "pageRanges": "1" }));
+    }
+
     pub(crate) fn reload_without_scripts(&self) {
         self.devtools("Emulation.setScriptExecutionDisabled", json!({ "value": true }));
         self.press("refresh");

@@ -127,3 +127,62 @@ fn the_gate_names_a_function_of_python_and_a_merge_keeps_it() {
     sandbox.write("report.json", report.to_string());
     sandbox.iron(&["merge", "report.json", "--report=markdown"]).exits(0).reports("sums.small");
 }
+
+/// The profile of the benchmark's memory, once it is checked to name `function` first.
+#[track_caller]
+fn blames_memory(sandbox: &Sandbox, function: &str) -> serde_json::Value {
+    let report = sandbox.iron(&[&EXPLAIN[..], &["--runs=3"]].concat()).exits(0).json();
+    let memory = report["benchmarks"].as_array().unwrap().iter().find(|own| own["cost"] != "cpu");
+    assert_eq!(memory.expect("memory has moved")["functions"][0]["name"], function, "{report}");
+    memory.unwrap().clone()
+}
+
+#[test]
+#[ignore = "needs go"]
+fn the_function_of_go_that_allocates_more_is_named() {
+    let source = "package sums\nimport \"testing\"\nvar sink []byte\n\
+                  func steady() { sink = make([]byte, 512) }\nfunc grown() { sink = make([]byte, 1000) }\n\
+                  func BenchmarkSum(b *testing.B) { for i := 0; i < b.N; i++ { steady(); grown() } }\n";
+    let files = [("go.mod", "module sums\ngo 1.19\n"), ("sums_test.go", source)];
+    let memory = blames_memory(&project("harness = 'go'", &files, "2048"), "sums.grown");
+    let [grown] = &memory["functions"].as_array().unwrap()[..] else { panic!("{memory}") };
+    assert!((grown["delta"].as_f64().unwrap() - 1024.0).abs() < 20.0, "{memory}");
+}
+
+#[test]
+#[ignore = "needs cc, Python and valgrind"]
+fn the_function_behind_a_higher_peak_of_memory_is_named() {
+    let c = "#include <stdlib.h>\n#include <string.h>\nvoid *volatile kept;\n\
+             void steady(void) { kept = memset(malloc(1 << 20), 1, 1 << 20); }\n\
+             void grown(void) { size_t size = 1000 << 10; kept = memset(malloc(size), 1, size); }\n\
+             int main(void) { steady(); grown(); for (volatile int i = 0; i < 3000001; i++); }";
+    let bench = "build = 'cc sums.c -o {build_dir}/sums'\ncommand = '{build_dir}/sums'";
+    let memory = blames_memory(&project(bench, &[("sums.c", c)], "9000"), "grown");
+    assert_eq!(memory["functions"][0]["delta"], 8000.0 * 1024.0);
+
+    let python = "def steady():\n    return b'a' * (1 << 20)\ndef grown():\n    return b'a' * (1000 << 10)\n\
+                  kept = steady(), grown()\n";
+    blames_memory(
+        &project("command = 'python3 sums.py'", &[("sums.py", python)], "9000"),
+        "sums.grown",
+    );
+}
+
+#[test]
+#[ignore = "needs cc and valgrind, and shows most where perf is allowed"]
+fn a_leaf_with_no_frame_stands_on_its_own_caller() {
+    let source = "volatile long sink;\n\
+        __attribute__((noinline)) void leaf(void) { for (long i = 0; i < 1000 * 9000; i++) sink += i; }\n\
+        __attribute__((noinline)) void middle(void) { leaf(); sink++; }\n\
+        int main(void) { middle(); return 0; }";
+    let bench = "build = 'cc -O1 -fno-omit-frame-pointer -momit-leaf-frame-pointer sums.c -o {build_dir}/sums'\n\
+                 command = '{build_dir}/sums'";
+    let sandbox = project(bench, &[("sums.c", source)], "2000");
+    let page = sandbox.iron(&["explain", "--runs=3", "--report=html"]).exits(0).stdout;
+    let titles = page
+        .lines()
+        .filter(|line| line.starts_with("<button"))
+        .filter_map(|line| Some(line.split_once("title=\"")?.1.split_once('&')?.0));
+    let own = Vec::from_iter(titles.filter(|name| ["main", "middle", "leaf"].contains(name)));
+    assert_eq!(own, ["main", "middle", "leaf"]);
+}

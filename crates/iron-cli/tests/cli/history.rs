@@ -232,3 +232,54 @@ fn a_bad_range_is_refused_before_anything_is_built() {
     sandbox.iron(&["history", "--measure", "HEAD~1", "--points", "1"]).exits(2);
     sandbox.iron(&["history", "--points", "3"]).exits(2).says("--measure");
 }
+
+#[test]
+fn a_step_that_noise_blurs_is_given_as_a_range_and_each_point_has_its_date() {
+    let run = |at: usize| {
+        let level = match at {
+            ..18 => 100.0,
+            18..22 => 105.0,
+            _ => 110.0,
+        };
+        let (id, value) = (format!("{at:02x}").repeat(20), level + (at * 7 % 5) as f64 - 2.0);
+        let benches = [json!({ "name": "parse", "value": value, "unit": "ns" })];
+        json!({ "commit": { "id": id }, "date": 1_772_323_200_000 + at * 86_400_000, "benches": benches })
+    };
+    let sandbox = with_data_js(json!({ "suite": Vec::from_iter((0..40).map(run)) }));
+    let series = &report(&sandbox, &["data.js"])["series"][0];
+    let [change] = &series["changes"].as_array().unwrap()[..] else { panic!("{series}") };
+    assert_eq!(series["points"][1]["date"], "2026-03-02T00:00:00Z");
+    assert_eq!(
+        change["date"],
+        series["points"][change["point"].as_u64().unwrap() as usize]["date"]
+    );
+
+    let range = &change["range"];
+    let points = range["up_to_point"].as_u64().unwrap() - range["after_point"].as_u64().unwrap();
+    let [good, bad] = ["after", "up_to"].map(|end| &range[end].as_str().unwrap()[..9]);
+    assert!(points > 1, "{change}");
+    for form in ["table", "markdown", "html"] {
+        (sandbox.iron(&["history", "data.js", "--report", form]).exits(0))
+            .reports(&format!("in one of the {points} points after {good}, up to {bad}"))
+            .reports(&format!("iron bisect {good} {bad}"));
+    }
+}
+
+#[test]
+fn an_ignored_param_joins_the_series_that_it_splits() {
+    let sandbox = Sandbox::new();
+    let files = STEP.map(|value| format!("{value}.csv"));
+    for (file, value) in files.iter().zip(STEP) {
+        let threads = if value < 120.0 { 8 } else { 4 };
+        sandbox.write(file, format!("name,threads,value,unit\nparse,{threads},{value},ms\n"));
+    }
+    let files = files.each_ref().map(String::as_str);
+    assert_eq!(report(&sandbox, &files)["series"].as_array().unwrap().len(), 2);
+    let joined = report(&sandbox, &[&files[..], &["--ignore-param=threads"]].concat());
+    let [series] = &joined["series"].as_array().unwrap()[..] else { panic!("{joined}") };
+    assert_eq!(
+        (&series["benchmark"], &series["changes"][0]["point"]),
+        (&json!("parse"), &json!(4))
+    );
+    sandbox.iron(&["history", files[0], "--ignore-param=thread"]).reports("no row has the param");
+}

@@ -259,6 +259,21 @@ fn vitest_3() {
 
 #[test]
 #[ignore = "installs vitest with npm"]
+fn vitest_is_explained() {
+    let sandbox = vitest_project(4);
+    sandbox.iron(&["init", "--no-build"]).exits(0);
+    sandbox.commit(&[]);
+    sandbox.git(&["switch", "-qc", "work"]);
+    let slower = sandbox.read("sums/index.js").replace("/* WAIT */", "escapeAll();")
+        + "function escapeAll() { for (let i = 0; i < 3000; i++) globalThis.kept = escape(i); }";
+    sandbox.commit(&[("sums/index.js", &slower)]);
+    let report =
+        sandbox.iron(&["explain", "-f", "*long", "--runs=4", "--report=json"]).exits(0).json();
+    assert_eq!(report["benchmarks"][0]["functions"][0]["name"], "index.escapeAll", "{report}");
+}
+
+#[test]
+#[ignore = "installs vitest with npm"]
 fn vitest() {
     Project {
         sandbox: vitest_project(4),

@@ -26,7 +26,7 @@ pub(crate) fn script_position(words: &[String]) -> Option<usize> {
     (is_python && (words[at] == "-m" || words[at].ends_with(".py"))).then_some(at)
 }
 
-/// The samples that the script wrote, and how many iterations they cover.
+/// The samples that the script wrote, and how many iterations they cover. vitest's plugin writes the same.
 pub(crate) fn parse(bytes: &[u8]) -> Option<(Vec<Sample>, f64)> {
     let Written { iterations, stacks } = serde_json::from_slice(bytes).ok()?;
     let samples = stacks.into_iter().map(|(stack, cost)| Sample { stack, cost, time: 0.0 });

@@ -10,7 +10,7 @@ use iron_process::{Error, RunFault};
 use iron_schedule::{Event, Progress};
 
 use super::cprofile;
-use super::pairs::profile_case;
+use super::pairs::{Profiles, profile_case};
 use crate::suite::Suite;
 
 /// Unless a budget is given, no case is profiled for longer than this.
@@ -65,12 +65,19 @@ pub fn profile(
         let left = budget.map_or(Duration::MAX, |all| all.saturating_sub(began.elapsed()));
         let allowance = longest.min(left / (cases.len() - done) as u32);
         match profile_case(&mut runner, (group, case), allowance, &script.to_string_lossy()) {
-            Ok(mut profile) => {
-                // Two harnesses, or one with several params, can have cases of the same name.
-                if cases.iter().filter(|(_, other)| other.id.label() == label).count() > 1 {
-                    profile.benchmark = format!("{label} ({})", case.id.bench);
+            Ok(Profiles { cpu, memory }) => {
+                let unprofiled = memory.iter().filter_map(|memory| memory.as_ref().err());
+                explanation.warnings.extend(unprofiled.map(|RunFault { reason, .. }| {
+                    let message = format!("the memory of {label} could not be profiled: {reason}");
+                    Caveat::new(CaveatKind::Unavailable, message)
+                }));
+                for mut profile in [cpu].into_iter().chain(memory.and_then(Result::ok)) {
+                    // Two harnesses, or one with several params, can have cases of the same name.
+                    if cases.iter().filter(|(_, other)| other.id.label() == label).count() > 1 {
+                        profile.benchmark = format!("{label} ({})", case.id.bench);
+                    }
+                    explanation.benchmarks.push(profile);
                 }
-                explanation.benchmarks.push(profile);
             }
             Err(RunFault { reason, output, .. }) => {
                 let message = format!("{label} could not be profiled: {reason}");

@@ -1,23 +1,30 @@
 """Profiles Python code with cProfile, and writes its stacks to the file that IRON_PROFILE names.
 
 As a pytest plugin it profiles the function that a benchmark times. As a program it profiles the
-script or the `-m` module that its arguments name.
+script or the `-m` module that its arguments name, with tracemalloc if IRON_PROFILER says so.
 """
 
 from __future__ import annotations
 
 import cProfile
+import dis
 import json
 import os
 import re
 import runpy
 import sys
 import time
-from types import CodeType
+import tracemalloc
+from types import CodeType, FrameType
 from typing import Any, Callable
 
 OUTPUT = os.environ.pop("IRON_PROFILE", "")
 SECONDS = float(os.environ.pop("IRON_PROFILE_SECONDS", "0"))
+PROFILER = os.environ.pop("IRON_PROFILER", "")
+
+# The heap is looked at again each time that it has grown by this factor.
+GROWTH = 1.05
+DEEPEST_STACK = 16
 
 
 def new_profiler() -> cProfile.Profile:
@@ -35,10 +42,19 @@ def name_of(code: CodeType | str, modules: dict[str, str]) -> str | None:
     return f"{module}.{getattr(code, 'co_qualname', code.co_name)}"
 
 
+def modules_by_file() -> dict[str, str]:
+    loaded = list(sys.modules.items())
+    return {getattr(module, "__dict__", {}).get("__file__", ""): name for name, module in loaded}
+
+
+def write(stacks: list[tuple[list[str], float]], iterations: int) -> None:
+    with open(OUTPUT, "w", encoding="utf-8") as file:
+        json.dump({"iterations": iterations, "stacks": stacks}, file)
+
+
 def save(profiler: cProfile.Profile, iterations: int) -> None:
     """cProfile knows only each function's callers, so a stack follows the costliest ones."""
-    loaded = list(sys.modules.items())
-    modules = {getattr(module, "__dict__", {}).get("__file__", ""): name for name, module in loaded}
+    modules = modules_by_file()
     entries = profiler.getstats()
     calls = [(entry.code, call) for entry in entries for call in entry.calls or ()]
     calls.sort(key=lambda pair: pair[1].totaltime)
@@ -60,8 +76,40 @@ def save(profiler: cProfile.Profile, iterations: int) -> None:
         for codes, seconds in costs
         if seconds > 1e-9 and name_of(codes[-1], modules)
     ]
-    with open(OUTPUT, "w", encoding="utf-8") as file:
-        json.dump({"iterations": iterations, "stacks": stacks}, file)
+    write(stacks, iterations)
+
+
+def trace_heap(run: Callable[[], object]) -> None:
+    """Writes who allocated what was on the heap when that was largest."""
+    codes: set[CodeType] = set()
+    peak: list[tracemalloc.Snapshot] = []
+    limit = 0.0
+
+    def look(frame: FrameType, event: str, _: object) -> None:
+        nonlocal limit
+        codes.add(frame.f_code)
+        size = tracemalloc.get_traced_memory()[0]
+        if size > limit:
+            peak[:], limit = [tracemalloc.take_snapshot()], size * GROWTH
+
+    tracemalloc.start(DEEPEST_STACK)
+    sys.setprofile(look)
+    try:
+        run()
+    finally:
+        sys.setprofile(None)
+        tracemalloc.stop()
+        # tracemalloc knows only lines. Of the functions that share a line, the innermost has it.
+        modules, ordered = modules_by_file(), sorted(codes, key=lambda code: code.co_firstlineno)
+        names = {
+            (code.co_filename, line): name_of(code, modules) for code in ordered for _, line in dis.findlinestarts(code)
+        }
+        stacks = []
+        for site in peak[0].statistics("traceback"):
+            stack = [names.get((frame.filename, frame.lineno)) for frame in site.traceback]
+            if stack[-1]:
+                stacks.append(([name for name in stack if name], float(site.size)))
+        write(stacks, 1)
 
 
 def profile_calls(
@@ -111,12 +159,18 @@ def main() -> None:
     is_module = sys.argv[1] == "-m"
     del sys.argv[: 2 if is_module else 1]
     sys.path[0] = os.getcwd() if is_module else os.path.dirname(os.path.realpath(sys.argv[0]))
+
+    def run() -> None:
+        if is_module:
+            runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+        else:
+            runpy.run_path(sys.argv[0], run_name="__main__")
+
+    if PROFILER == "tracemalloc":
+        return trace_heap(run)
     profiler = new_profiler()
     try:
-        if is_module:
-            profiler.runcall(runpy.run_module, sys.argv[0], run_name="__main__", alter_sys=True)
-        else:
-            profiler.runcall(runpy.run_path, sys.argv[0], run_name="__main__")
+        profiler.runcall(run)
     finally:
         save(profiler, 1)
 

@@ -8,10 +8,10 @@ use iron_envelope::{Caveat, CaveatKind, Failure, Method, Mode};
 use iron_harness::{OwnProfiler, Purpose, Size};
 use iron_process::{RunFault, Untimed};
 use iron_schedule::{BySide, Case, Group, Obstacle, Side};
-use iron_verdict::{BenchmarkProfile, Stacks};
+use iron_verdict::{BenchmarkProfile, Cost, Stacks};
 
 use super::profiler::{NO_PROFILER, Profile, Profiler};
-use super::{cprofile, names};
+use super::{cprofile, memory, names};
 use crate::lane::Lane;
 use crate::layouts::FEWEST_LAYOUTS;
 use crate::pair_order::PairOrder;
@@ -24,6 +24,7 @@ use crate::runner::Runner;
 const MOST_UNNAMED: f64 = 0.2;
 
 /// How one case is profiled.
+#[derive(Clone, Copy)]
 struct ProfiledCase<'a> {
     case: &'a Case,
     profiler: Profiler,
@@ -33,15 +34,21 @@ struct ProfiledCase<'a> {
     python_script: &'a str,
 }
 
+/// The profiles of one case. That of its memory is there only if a row of memory has moved.
+pub(super) struct Profiles {
+    pub cpu: BenchmarkProfile,
+    pub memory: Option<Result<BenchmarkProfile, RunFault>>,
+}
+
 /// Takes pairs until the functions are decided, or for about as long as `allowance`.
 pub(super) fn profile_case(
     Runner { work, lanes, .. }: &mut Runner<'_>,
     (group, case): (&Group, &Case),
     allowance: Duration,
     python_script: &str,
-) -> Result<BenchmarkProfile, RunFault> {
+) -> Result<Profiles, RunFault> {
     let (lane, planned) = (&mut lanes[0], &work.workloads[&case.id.bench]);
-    let (began, plan) = (Instant::now(), lane.plan);
+    let deadline = Instant::now().checked_add(allowance);
     if let Some(fault) = planned.sides.iter().flatten().find_map(|side| side.fault.clone()) {
         return Err(fault);
     }
@@ -53,19 +60,34 @@ pub(super) fn profile_case(
     }
     let profiler = choose_profiler(planned, lane)?;
     let probing = Instant::now();
-    let (mut size, obstacles) = probe(lane, planned, order_of(case, group.quietest)).remove(0);
-    lane.workers().dismiss();
+    let (size, obstacles) = probe(lane, planned, order_of(case, group.quietest)).remove(0);
     // A probe usually runs each side once, which shows how long a run takes.
     let profiler = profiler.for_runs_of(probing.elapsed().as_nanos() as f64 / 2.0);
-    if let Some(harness) = planned.workload.harness().and_then(|harness| harness.profiling()) {
-        size = size.stretched(profiler.span(), harness.repeats_setup);
-    }
+    let plain = lane.measure(planned, PairOrder { size, ..order_of(case, Method::default()) });
+    lane.workers().dismiss();
     // A profiler's clock would count the time for which its side is stopped.
     let unsliced = Group { may_slice: false, ..group.clone() };
     let method = obstacles.iter().fold(group.quietest, |left, it| it.method_left(left, &unsliced));
     let obstacle = obstacles.first().copied();
-    let mut profiling = ProfiledCase { case, profiler, size, method, obstacle, python_script };
+    let mut take = |profiler: Profiler| {
+        let size = match planned.workload.harness().and_then(|harness| harness.profiling()) {
+            Some(harness) => size.stretched(profiler.span(), harness.repeats_setup),
+            None => size,
+        };
+        let profiling = ProfiledCase { case, profiler, size, method, obstacle, python_script };
+        take_pairs(profiling, planned, lane, deadline)
+    };
+    let cpu = take(profiler)?;
+    Ok(Profiles { cpu, memory: memory::profiler_for(planned.workload, profiler, &plain).map(take) })
+}
 
+fn take_pairs(
+    mut profiling: ProfiledCase<'_>,
+    planned: &PlannedWorkload<'_>,
+    lane: &mut Lane<'_>,
+    deadline: Option<Instant>,
+) -> Result<BenchmarkProfile, RunFault> {
+    let (ProfiledCase { case, profiler, .. }, plan) = (profiling, lane.plan);
     let most = plan.runs.or(plan.max_runs).unwrap_or(ANALYSES[ANALYSES.len() - 1]);
     let mut pairs = ProfilePairs::default();
     while pairs.count() < most && !plan.is_stopped() {
@@ -83,15 +105,20 @@ pub(super) fn profile_case(
             }
             Err(fault) => return Err(fault),
         }
-        let is_late = pairs.count() >= ANALYSES[0] && began.elapsed() > allowance;
+        let is_late =
+            pairs.count() >= ANALYSES[0] && deadline.is_some_and(|end| Instant::now() > end);
         let is_decided = || ANALYSES.contains(&pairs.count()) && pairs.is_decided();
         if plan.runs.is_none() && (is_late || is_decided()) {
             break;
         }
     }
     let mut profile = pairs.conclude(case.id.label(), profiler.name(), profiler.unit());
+    profile.cost = profiler.cost();
     if profile.baseline == 0.0 && profile.candidate == 0.0 {
-        let reason = format!("{} saw none of its code run; give it more work", profiler.name());
+        let reason = match profile.cost {
+            Cost::Cpu => format!("{} saw none of its code run; give it more work", profiler.name()),
+            _ => format!("{} saw nothing allocated", profiler.name()),
+        };
         return Err(RunFault::new(Failure::NoResult, reason));
     }
     profile.caveats.extend(caveats(&profile, &profiling, planned.workload));
@@ -134,8 +161,10 @@ fn choose_profiler(
             .and_then(|words| cprofile::script_position(&words))
             .map(|_| OwnProfiler::CProfile),
     };
-    if own == Some(OwnProfiler::CProfile) {
-        return Ok(Profiler::CProfile);
+    match own {
+        Some(OwnProfiler::CProfile) => return Ok(Profiler::CProfile),
+        Some(OwnProfiler::V8) => return Ok(Profiler::V8),
+        Some(OwnProfiler::Pprof) | None => {}
     }
     let ([tools, _], timeout) = (&mut lane.tools, Some(workload.timeout));
     let mut untimed = Untimed {
@@ -160,13 +189,13 @@ fn profile_pair(
 ) -> Result<BySide<Profile>, RunFault> {
     let (ProfiledCase { case, profiler, size, method, python_script, .. }, plan) =
         (profiling, lane.plan);
-    // Layout does not change a count of instructions.
-    let is_timed = *profiler != Profiler::Callgrind;
+    // Layout does not change a count.
+    let is_timed = profiler.is_timed();
     let layout = is_timed.then(|| lane.layout_of(planned, number % FEWEST_LAYOUTS)).flatten();
     let order = PairOrder {
         first: Side::BOTH[number % 2],
         size: *size,
-        // A count of instructions does not drift, so its two runs may have a core each.
+        // A count does not drift, so its two runs may have a core each.
         shares_core: is_timed,
         files: layout
             .map(|(.., all)| BySide::from_fn(|side| &*all[side][number % all[side].len()])),
@@ -204,7 +233,7 @@ fn caveats(
             share * 100.0
         ));
     }
-    if is_command && workload.reader.is_some() {
+    if is_command && workload.reader.is_some() && profile.cost == Cost::Cpu {
         messages.push(
             "the command was profiled as a whole, with its harness, which may run more iterations \
              on one side; set `harness` to profile the same work"
@@ -217,7 +246,7 @@ fn caveats(
              misses, and counts an inlined function as its caller"
                 .to_owned(),
         );
-    } else if profiling.method.mode != Mode::Together {
+    } else if profiling.profiler.is_timed() && profiling.method.mode != Mode::Together {
         let remedy = "the sides took turns; --together cancels the drift of the machine's speed";
         let is_noisy = profile.caveats.iter().any(|caveat| caveat.kind == CaveatKind::Undecided);
         let obstacle = profiling.obstacle.map(|obstacle| obstacle.explain(profiling.method.mode));

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::callers::{Callers, Place};
 use super::inlining::Symbols;
 use super::names;
 use iron_harness::Sample;
@@ -32,10 +33,11 @@ pub(crate) fn script(file: &str) -> impl Iterator<Item = &str> {
 /// Each sample is a line with its time, and then a line for each frame, the innermost first.
 pub(crate) fn parse(text: &str, period: u32, symbols: &mut Symbols) -> Vec<Sample> {
     let mut known: HashMap<(&str, bool), Option<Vec<String>>> = HashMap::new();
+    let (mut callers, mut skipped) = (Callers::default(), HashMap::new());
     let mut sample = |block| {
         let mut lines = str::lines(block).map(str::trim).filter(|line| !line.is_empty());
         let time = lines.next()?.split(':').next()?.parse().ok()?;
-        let mut stack = Vec::new();
+        let (mut stack, mut leaf) = (Vec::new(), "");
         for (depth, line) in lines.enumerate() {
             let is_caller = depth > 0;
             let frames = known.entry((line, is_caller));
@@ -43,6 +45,15 @@ pub(crate) fn parse(text: &str, period: u32, symbols: &mut Symbols) -> Vec<Sampl
             let Some(frames) = frames.or_insert_with(|| frames_of(line, is_caller, symbols)) else {
                 break;
             };
+            match depth {
+                0 => leaf = line,
+                1 => {
+                    let find = || callers.skipped(place_of(leaf), place_of(line));
+                    let symbol = skipped.entry((leaf, line)).or_insert_with(find);
+                    stack.extend(symbol.as_deref().map(names::of_symbol));
+                }
+                _ => {}
+            }
             stack.extend(frames.iter().rev().cloned());
         }
         if stack.is_empty() {
@@ -54,19 +65,28 @@ pub(crate) fn parse(text: &str, period: u32, symbols: &mut Symbols) -> Vec<Sampl
     text.split("\n\n").filter_map(&mut sample).collect()
 }
 
-/// A line is `ADDRESS SYMBOL+0xOFFSET (FILE)`.
-fn frames_of(line: &str, is_caller: bool, symbols: &mut Symbols) -> Option<Vec<String>> {
+/// A line is `ADDRESS SYMBOL+0xOFFSET (FILE)`. This gives the middle part and the file.
+fn parts_of(line: &str) -> Option<(&str, &str)> {
     let (_, rest) = line.strip_suffix(')')?.split_once(' ')?;
     let (place, file) = rest.split_at(rest.find(" (/").or_else(|| rest.rfind(" ("))?);
-    let file = Some(&file[2..]).filter(|&file| file != "[unknown]")?;
-    let Some((symbol, offset)) = place.rsplit_once("+0x") else {
+    Some((place, &file[2..])).filter(|&(_, file)| file != "[unknown]")
+}
+
+fn place_of(line: &str) -> Option<Place<'_>> {
+    let (place, file) = parts_of(line)?;
+    let (symbol, offset) = place.rsplit_once("+0x")?;
+    Some(Place { file, symbol, offset: u64::from_str_radix(offset, 16).ok()? })
+}
+
+fn frames_of(line: &str, is_caller: bool, symbols: &mut Symbols) -> Option<Vec<String>> {
+    let Some(Place { file, symbol, offset }) = place_of(line) else {
         // perf names the map of a just-in-time compiler after the process, which no side shares.
+        let (_, file) = parts_of(line)?;
         let is_compiled_late = file.ends_with(".map") || file.starts_with("//anon");
         return Some(vec![names::of_file(if is_compiled_late { "jit" } else { file })]);
     };
     // A caller's address is that of the instruction after its call.
-    let offset = u64::from_str_radix(offset, 16).ok()?.saturating_sub(is_caller.into());
-    Some(symbols.frames(file, symbol, offset))
+    Some(symbols.frames(file, symbol, offset.saturating_sub(is_caller.into())))
 }
 
 #[cfg(test)]
@@ -79,6 +99,9 @@ mod tests {
                     \t 7f00 [unknown] ([unknown])\n\t 12 main+0x4 (/no/app)\n\n  12.6: \n\nnonsense\n";
         let samples = parse(text, 1, &mut Symbols::default());
         let seen: Vec<_> = samples.iter().map(|s| (s.time, s.stack.join(";"))).collect();
-        assert_eq!(seen, [(12.5, "[libz.so];a::b".into()), (12.6, "[unknown]".into())]);
+        assert_eq!(
+            seen,
+            [(12.5, "[libz.so];(unknown caller);a::b".into()), (12.6, "[unknown]".into())]
+        );
     }
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use iron_envelope::Failure;
-use iron_verdict::Stacks;
+use iron_verdict::{Cost, Stacks};
 
 use super::inlining::Symbols;
-use super::{callgrind, cprofile, perf, pprof};
+use super::{callgrind, cprofile, dhat, perf, pprof};
 use crate::run::command::{Run, windows_file};
 use crate::tools::Tools;
 use iron_harness::{ProfiledRun, Profiling, Sample};
@@ -18,8 +18,11 @@ use iron_process::RunFault;
 use iron_process::Untimed;
 use iron_process::activity;
 
-/// About how many times slower a program runs under callgrind, at worst.
-const CALLGRIND_SLOWDOWN: u32 = 100;
+/// About how many times slower a program runs under a profiler that counts, at worst.
+const COUNTING_SLOWDOWN: u32 = 100;
+
+/// The time between two of V8's samples, which vitest's plugin sets.
+const V8_PERIOD_NANOS: f64 = 250_000.0;
 
 pub(crate) const NO_PROFILER: &str = "no profiler works here; install valgrind, or on Linux install \
                                       perf (linux-perf) and set kernel.perf_event_paranoid to 2 or less";
@@ -34,6 +37,11 @@ pub(crate) enum Profiler {
     Callgrind,
     Pprof,
     CProfile,
+    V8,
+    PprofBytes,
+    PprofAllocations,
+    Dhat,
+    Tracemalloc,
 }
 
 impl Profiler {
@@ -51,21 +59,42 @@ impl Profiler {
         match self {
             Self::Perf(_) => "perf",
             Self::Callgrind => "callgrind",
-            Self::Pprof => "pprof",
+            Self::Pprof | Self::PprofBytes | Self::PprofAllocations => "pprof",
             Self::CProfile => "cProfile",
+            Self::V8 => "V8",
+            Self::Dhat => "DHAT",
+            Self::Tracemalloc => "tracemalloc",
         }
     }
 
     pub(crate) fn unit(self) -> &'static str {
-        if self == Self::Callgrind { "instructions" } else { "ns" }
+        match self {
+            Self::Perf(_) | Self::Pprof | Self::CProfile | Self::V8 => "ns",
+            Self::Callgrind => "instructions",
+            Self::PprofBytes | Self::Dhat | Self::Tracemalloc => "B",
+            Self::PprofAllocations => "allocations",
+        }
+    }
+
+    pub(crate) fn cost(self) -> Cost {
+        match self {
+            Self::PprofBytes | Self::PprofAllocations => Cost::Allocated,
+            Self::Dhat | Self::Tracemalloc => Cost::PeakHeap,
+            _ => Cost::Cpu,
+        }
+    }
+
+    /// Whether its figures are times, which the machine and the layout can move.
+    pub(crate) fn is_timed(self) -> bool {
+        self.unit() == "ns"
     }
 
     /// How long a harness runs for one profile. The fewer samples a second, the longer.
     pub(crate) fn span(self) -> Duration {
         Duration::from_millis(match self {
-            Self::Perf(_) | Self::CProfile => 250,
-            Self::Callgrind => 20,
+            Self::Perf(_) | Self::CProfile | Self::V8 => 250,
             Self::Pprof => 1000,
+            _ => 20,
         })
     }
 
@@ -79,7 +108,8 @@ impl Profiler {
         match self {
             Self::Perf(period) => period.into(),
             Self::Pprof => pprof::PERIOD_NANOS.into(),
-            Self::Callgrind | Self::CProfile => 0.0,
+            Self::V8 => V8_PERIOD_NANOS,
+            _ => 0.0,
         }
     }
 }
@@ -130,9 +160,16 @@ impl Run<'_> {
             }
             Profiler::Pprof => (pprof::parse(&print(&mut pprof::traces(&file).into_iter())?), 1.0),
             Profiler::Callgrind => (read_callgrind(folder.path(), harness.is_some()), 1.0),
-            Profiler::CProfile => {
+            Profiler::CProfile | Profiler::Tracemalloc | Profiler::V8 => {
                 fs::read(&file).ok().and_then(|bytes| cprofile::parse(&bytes)).ok_or_else(unread)?
             }
+            Profiler::PprofBytes | Profiler::PprofAllocations => {
+                let words = pprof::heap_traces(&file, profiler == Profiler::PprofBytes);
+                let mut samples = pprof::parse(&print(&mut words.into_iter())?);
+                samples.retain(|sample| self.profiling().frames.is_in_benchmark(sample));
+                (samples, 1.0)
+            }
+            Profiler::Dhat => (read_dhat(folder.path()).ok_or_else(unread)?, 1.0),
         };
         if let Some((harness, run)) = harness.zip(self.harness.as_ref()) {
             let windows = activity::read_windows(&windows_file(tools.scratch.path()));
@@ -144,9 +181,7 @@ impl Run<'_> {
                 .keep_timed(&mut samples, &run)
                 .filter(|&count| count > 0.0)
                 .ok_or_else(uncounted)?;
-        } else if let Some(reader) =
-            self.workload.reader.as_ref().filter(|_| profiler.unit() == "ns")
-        {
+        } else if let Some(reader) = self.workload.reader.as_ref().filter(|_| profiler.is_timed()) {
             // Such a command runs for a fixed time, so a loss shows only as fewer iterations.
             let rows = self.harness_rows(reader, &destination, &outcome).unwrap_or_default();
             let whole: f64 = samples.iter().map(|sample| sample.cost).sum();
@@ -172,6 +207,9 @@ impl Run<'_> {
     ) {
         let (harness, words) = (self.workload.harness(), &mut launch.words);
         launch.keeps[0] = self.workload.reader.is_some();
+        if !profiler.is_timed() {
+            launch.timeout = launch.timeout.map(|time| time.saturating_mul(COUNTING_SLOWDOWN));
+        }
         match profiler {
             Profiler::Perf(period) => drop(words.splice(..0, perf::record(file, period))),
             Profiler::Callgrind => {
@@ -179,10 +217,14 @@ impl Run<'_> {
                 let record = callgrind::record(&folder.to_string_lossy()).into_iter();
                 words.splice(..0, record.chain(before.iter().map(|&word| word.into())));
                 words.extend(after.iter().map(|&word| word.into()));
-                launch.timeout = launch.timeout.map(|time| time.saturating_mul(CALLGRIND_SLOWDOWN));
             }
+            Profiler::Dhat => drop(words.splice(..0, dhat::record(&folder.to_string_lossy()))),
+            Profiler::PprofBytes | Profiler::PprofAllocations => {
+                words.extend([format!("-test.memprofile={file}"), "-test.memprofilerate=1".into()]);
+            }
+            Profiler::V8 => launch.extra_env.push(("IRON_PROFILE", file.into())),
             Profiler::Pprof => words.push(format!("-test.cpuprofile={file}")),
-            Profiler::CProfile => {
+            Profiler::CProfile | Profiler::Tracemalloc => {
                 match cprofile::script_position(words).filter(|_| harness.is_none()) {
                     Some(at) => words.insert(at, python_script.to_owned()),
                     None => words.extend(
@@ -192,6 +234,7 @@ impl Run<'_> {
                 let seconds = profiler.span().as_secs_f64().to_string();
                 launch.extra_env.push(("IRON_PROFILE", file.into()));
                 launch.extra_env.push(("IRON_PROFILE_SECONDS", seconds.into()));
+                launch.extra_env.push(("IRON_PROFILER", profiler.name().into()));
             }
         }
     }
@@ -207,6 +250,13 @@ fn read_callgrind(folder: &Path, is_harness: bool) -> Vec<Sample> {
     let wanted = files.iter().filter(|file| last.is_none() || part(file) == last);
     let texts = wanted.filter_map(|file| fs::read(file).ok());
     texts.flat_map(|text| callgrind::parse(&String::from_utf8_lossy(&text))).collect()
+}
+
+/// The profile of the process with the largest heap, since `max_rss` is that of one process too.
+fn read_dhat(folder: &Path) -> Option<Vec<Sample>> {
+    let files = fs::read_dir(folder).ok()?.flatten();
+    let profiles = files.filter_map(|file| dhat::parse(&fs::read(file.path()).ok()?));
+    profiles.max_by_key(|samples| samples.iter().map(|sample| sample.cost).sum::<f64>() as u64)
 }
 
 /// The first time that the only row reports.

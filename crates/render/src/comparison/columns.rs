@@ -1,10 +1,11 @@
 //! One row of a comparison, in words and figures.
 
 use iron_envelope::{Clock, Method, Mode};
-use iron_verdict::{Basis, Outlook, Row, Verdict};
+use iron_verdict::{Basis, Row};
 
-use crate::document::{Cell, Column, Tone};
-use crate::number::{BLANK, ScaledUnit, difference, signed_percent};
+use super::label;
+use crate::document::{Cell, Column};
+use crate::number::{BLANK, ScaledUnit, difference, signed_percent, told_apart};
 use crate::text::plural;
 
 pub(super) fn columns() -> [Column; 11] {
@@ -24,19 +25,19 @@ pub(super) fn columns() -> [Column; 11] {
 }
 
 /// `with_method` is for a report whose rows differ in their clock or mode.
-pub(super) fn cells(row: &Row, label: &str, with_method: bool) -> [Cell; 11] {
-    let ([baseline, candidate], tone) = (levels(row), tone(row));
+pub(super) fn cells(row: &Row, benchmark: &str, with_method: bool) -> [Cell; 11] {
+    let ([baseline, candidate], tone) = (levels(row), label::tone(row));
     let has_posterior = row.basis.is_some_and(Basis::has_posterior);
     let threshold = threshold(row).filter(|_| shows_threshold(row));
     let or_blank = |text: Option<String>| text.unwrap_or_else(|| BLANK.to_owned());
     [
-        label.into(),
+        benchmark.into(),
         row.name.as_str().into(),
         baseline.into(),
         candidate.into(),
         or_blank(row.delta_abs.map(|delta| difference(delta, row.unit.as_deref()))).into(),
         Cell::toned(tone, or_blank(row.delta_rel.map(|delta| signed_percent(delta, 2)))),
-        Cell::toned(tone, verdict(row)),
+        Cell::toned(tone, label::marked(row)),
         row.interval.map(range).unwrap_or_default().into(),
         threshold.map(range).unwrap_or_default().into(),
         row.reference_delta_rel.map(|delta| signed_percent(delta, 2)).unwrap_or_default().into(),
@@ -45,7 +46,7 @@ pub(super) fn cells(row: &Row, label: &str, with_method: bool) -> [Cell; 11] {
 }
 
 /// The two figures of which the change is the difference.
-pub(super) fn levels(row: &Row) -> [String; 2] {
+pub(crate) fn levels(row: &Row) -> [String; 2] {
     let levels = row.levels();
     let scale = ScaledUnit::fitting(row.unit.as_deref(), levels.into_iter().flatten());
     levels.map(|level| scale.show_or_blank(level))
@@ -61,13 +62,13 @@ pub(super) fn change(row: &Row) -> String {
 }
 
 /// `-4.8% … +5.0%`.
-pub(crate) fn range([low, high]: [f64; 2]) -> String {
-    signed_percent(low, 1) + " … " + &signed_percent(high, 1)
+pub(crate) fn range(edges: [f64; 2]) -> String {
+    told_apart(edges, signed_percent).join(" … ")
 }
 
 /// The changes, down and up, that a change must pass. The JSON reports of earlier releases have
 /// only the width, which is a ratio unless it is the tolerance on single values.
-pub(super) fn threshold(row: &Row) -> Option<[f64; 2]> {
+pub(crate) fn threshold(row: &Row) -> Option<[f64; 2]> {
     row.threshold.or_else(|| {
         let width = row.band.filter(|_| row.delta_rel.is_some())?;
         let is_ratio = (row.basis.is_some_and(Basis::has_posterior) || row.noise_floor == row.band)
@@ -83,38 +84,6 @@ pub(super) fn shows_threshold(row: &Row) -> bool {
 
 pub(super) fn scale(row: &Row) -> ScaledUnit<'_> {
     ScaledUnit::fitting(row.unit.as_deref(), [row.baseline, row.candidate].into_iter().flatten())
-}
-
-/// The arrow is the way that the value went.
-pub(super) fn verdict(row: &Row) -> String {
-    let arrow = if row.delta_abs.is_some_and(|delta| delta < 0.0) { "↓" } else { "↑" };
-    match row.verdict {
-        Verdict::Regression | Verdict::Improvement => format!("{arrow} {}", row.verdict),
-        _ if row.is_count_within_tolerance() => format!("{arrow} changed"),
-        Verdict::NoChange if row.basis == Some(Basis::SameCode) => "same code".to_owned(),
-        Verdict::NoChange => "≈".to_owned(),
-        Verdict::Failed => "✗ failed".to_owned(),
-        Verdict::Inconclusive => match row.outlook() {
-            Some(Outlook::ProbablyWorse) => "? probably worse",
-            Some(Outlook::PossiblyWorse) => "? possibly worse",
-            Some(Outlook::NoSlower) => "no slower",
-            _ => "? inconclusive",
-        }
-        .to_owned(),
-        other => other.to_string(),
-    }
-}
-
-pub(super) fn tone(row: &Row) -> Tone {
-    match row.verdict {
-        _ if row.no_slower => Tone::Plain,
-        Verdict::Failed | Verdict::Regression if row.gates => Tone::Bad,
-        Verdict::Failed | Verdict::Regression | Verdict::Inconclusive | Verdict::Missing => {
-            Tone::Warn
-        }
-        Verdict::Improvement => Tone::Good,
-        _ => Tone::Plain,
-    }
 }
 
 /// How the pairs were timed, where the verdict rests on pairs.

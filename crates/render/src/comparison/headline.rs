@@ -3,6 +3,7 @@
 use iron_envelope::{CaveatKind, unit};
 use iron_verdict::{Comparison, Decision, Direction, Outlook, Row, Verdict};
 
+use super::label::Tally;
 use super::reach::{self, Reach};
 use super::{columns, summary};
 use crate::document::{Block, Tone, split_note};
@@ -45,12 +46,20 @@ pub(super) fn headline(comparison: &Comparison, variant: &str, view: &View) -> B
     }
 }
 
-/// The rows that pass the test, each measurement once, worst first whether or not it is hot.
+/// The rows that pass the test, worst first whether or not it is hot.
 pub(super) fn worst_first(comparison: &Comparison, test: impl Fn(&Row) -> bool) -> Vec<&Row> {
-    let mut rows = summary::counted_once(comparison.metrics.iter().filter(|row| test(row)));
+    let mut rows = Vec::from_iter(comparison.metrics.iter().filter(|row| test(row)));
     if comparison.metrics.first().is_some_and(|row| row.hot) {
         let class = |row: &Row| (row.verdict, row.outlook());
         rows.sort_by(|a, b| class(a).cmp(&class(b)).then(b.severity().total_cmp(&a.severity())));
+    }
+
+    // A sentence is about the measurement itself, and not about a row that restates it.
+    let is_original = |row: &&Row| {
+        row.benchmark == rows[0].benchmark && Some(&row.name) == rows[0].restates.as_ref()
+    };
+    if let Some(at) = rows.iter().position(is_original) {
+        rows[..=at].rotate_right(1);
     }
     rows
 }
@@ -75,7 +84,7 @@ impl Wording<'_> {
         let rows = worst_first(self.comparison, fails);
         let (failed, regressions) =
             rows.split_at(rows.partition_point(|row| row.verdict == Verdict::Failed));
-        let mut text = format!("{}.", summary::tally(rows.iter().copied()));
+        let mut text = format!("{}.", Tally::of(rows.iter().copied()));
         if let Some(row) = failed.first() {
             let reason = row.caveats.iter().find(|caveat| {
                 matches!(caveat.kind, CaveatKind::Failure | CaveatKind::Check | CaveatKind::Limit)
@@ -125,7 +134,7 @@ impl Wording<'_> {
         let is_uneven = row.caveats.iter().any(|caveat| caveat.kind == CaveatKind::UnevenLoss);
         match row.outlook() {
             Some(Outlook::ProbablyWorse) => {
-                let doubt = match summary::counted_once(self.comparison.metrics.iter()).len() {
+                let doubt = match self.comparison.metrics.len() {
                     rows @ MANY_ROWS.. => {
                         format!("among {} that can be chance", plural(rows, "row"))
                     }
@@ -166,7 +175,8 @@ impl Wording<'_> {
                 }
             };
         }
-        match worst_first(self.comparison, |row| row.verdict == Verdict::Improvement)[..] {
+        let is_gain = |row: &Row| row.verdict == Verdict::Improvement && row.restates.is_none();
+        match worst_first(self.comparison, is_gain)[..] {
             [] => self.reach.and_then(Reach::of_none).unwrap_or("no regression.".into()),
             [row] => format!("no regression. {}.", self.change(row, "is")),
             [.., row] => format!("no regression. At best, {}.", self.change(row, "is")),

@@ -1,8 +1,9 @@
 //! A comparison for a pull request, where the first line may be all that is read.
 
 use iron_envelope::{Caveat, CaveatKind};
-use iron_verdict::{Basis, Comparison, DEFAULT_TOLERANCE, Outlook, Row, Verdict};
+use iron_verdict::{Basis, Comparison, Row};
 
+use super::label::Label;
 use super::opening::opening;
 use super::{columns, reach, summary};
 use crate::View;
@@ -10,33 +11,26 @@ use crate::document::{Block, Cell, Column, Document, Table, Tone};
 use crate::number::whole;
 use crate::remarks::Remarks;
 
-/// The parts of the report. Those of `OPEN` are shown, and the others are folded.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Section {
-    Losses,
-    ProbableLosses,
-    ChangedCounts,
-    Undecided,
-    Gains,
-    NoSlower,
-    WithinFloor,
-    NotCompared,
-    Unchanged,
-}
+/// The parts of the report, each with the labels of its rows. Those of `OPEN` are shown, and the
+/// others are folded.
+type Section = (&'static str, &'static [Label]);
 
-const OPEN: [(Section, &str); 3] = [
-    (Section::Losses, "Regressions and failures"),
-    (Section::ProbableLosses, "Inconclusive, but probably worse"),
-    (Section::ChangedCounts, "Counts that changed within the tolerance"),
+const LOSSES: Section = ("Regressions and failures", &[Label::Failed, Label::Regression]);
+
+const OPEN: [Section; 3] = [
+    LOSSES,
+    ("Probably worse", &[Label::ProbablyWorse]),
+    ("Counts that changed within tolerance", &[Label::WithinTolerance]),
 ];
 
-const FOLDED: [(Section, &str); 6] = [
-    (Section::Undecided, "Inconclusive"),
-    (Section::Gains, "Improvements"),
-    (Section::NoSlower, "No slower"),
-    (Section::WithinFloor, "Moved, but within the noise floor"),
-    (Section::NotCompared, "Missing, new, or with no verdict"),
-    (Section::Unchanged, "Unchanged"),
+const FOLDED: [Section; 7] = [
+    ("Possibly worse", &[Label::PossiblyWorse]),
+    ("Inconclusive", &[Label::Inconclusive]),
+    ("Improvements", &[Label::Improvement]),
+    ("No slower", &[Label::NoSlower]),
+    ("Missing, new, or with no verdict", &[Label::Missing, Label::New, Label::NoVerdict]),
+    ("Unchanged", &[Label::Unchanged]),
+    ("Spared", &[Label::Spared]),
 ];
 
 /// More rows than this that have too few pairs are left out.
@@ -45,37 +39,26 @@ const MOST_UNJUDGED: usize = 10;
 /// Beyond this many, one side of one row would take a good part of a comment.
 const MOST_RUNS: usize = 200;
 
-fn section(row: &Row) -> Section {
-    let has_moved = row.delta_rel.is_some_and(|delta| delta.abs() > DEFAULT_TOLERANCE);
-    match row.verdict {
-        Verdict::Failed | Verdict::Regression => Section::Losses,
-        Verdict::Inconclusive if row.no_slower => Section::NoSlower,
-        _ if row.outlook() == Some(Outlook::ProbablyWorse) => Section::ProbableLosses,
-        Verdict::Inconclusive => Section::Undecided,
-        Verdict::Improvement => Section::Gains,
-        _ if row.is_count_within_tolerance() => Section::ChangedCounts,
-        Verdict::NoChange if has_moved && row.noise_floor.is_some_and(|f| Some(f) == row.band) => {
-            Section::WithinFloor
-        }
-        Verdict::NoChange => Section::Unchanged,
-        _ => Section::NotCompared,
-    }
+fn is_in(row: &Row, (_, labels): Section) -> bool {
+    labels.contains(&Label::of(row))
 }
 
 pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View) -> Document {
     let spared = reach::fold(&mut rows, view);
     // The headline says so once, and their figures are only noise.
-    if !view.all && rows.iter().filter(|row| row.has_too_few_pairs()).count() > MOST_UNJUDGED {
+    let unjudged = rows.iter().filter(|row| row.has_too_few_pairs()).count();
+    let left_out = (!view.all && unjudged > MOST_UNJUDGED).then(|| {
         rows.retain(|row| !row.has_too_few_pairs());
-    }
-    let (losses, others): (Vec<&Row>, Vec<&Row>) =
-        rows.iter().partition(|row| section(row) == Section::Losses);
+        let text = format!("Left out: {} inconclusive rows; --all shows them.", whole(unjudged));
+        Block::Text(Tone::Dim, text)
+    });
+    let (losses, others): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(|row| is_in(row, LOSSES));
     let runs_of_losses = runs(&losses, view);
     let with_method = summary::timing(comparison).is_none();
     let mut remarks = Remarks::new(rows.iter().map(|row| row.caveats.as_slice()));
     let mut document = Document { blocks: opening(comparison, view), ..Document::default() };
-    for (wanted, title) in OPEN {
-        let rows: Vec<&Row> = rows.iter().copied().filter(|row| section(row) == wanted).collect();
+    for section @ (title, _) in OPEN {
+        let rows: Vec<&Row> = rows.iter().copied().filter(|row| is_in(row, section)).collect();
         if !rows.is_empty() {
             let table = Table {
                 has_appendix: !runs_of_losses.rows.is_empty(),
@@ -85,12 +68,12 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
             document.blocks.extend([Block::Heading(title), Block::Table(table)]);
         }
     }
-    let folds = FOLDED.map(|(wanted, title)| {
-        let rows: Vec<&Row> = rows.iter().copied().filter(|row| section(row) == wanted).collect();
+    let folds = FOLDED.map(|section @ (title, _)| {
+        let rows: Vec<&Row> = rows.iter().copied().filter(|row| is_in(row, section)).collect();
         let table = verdicts(&rows, with_method, &mut remarks);
         fold(format!("{title} ({})", whole(rows.len())), table)
     });
-    document.blocks.extend(spared);
+    document.blocks.extend(left_out.into_iter().chain(spared));
     document.push(remarks.into_block());
     document.push(Block::Text(Tone::Dim, summary::legend(&rows).join(" ")));
     document.blocks.extend(crate::explanation::of_regressions(&comparison.profiles, view));

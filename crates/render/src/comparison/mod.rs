@@ -3,6 +3,7 @@
 mod columns;
 mod headline;
 mod html;
+mod label;
 mod markdown;
 mod next_steps;
 mod opening;
@@ -14,7 +15,8 @@ use std::borrow::Cow;
 
 use iron_verdict::{Comparison, Row};
 
-pub(crate) use self::columns::range;
+pub(crate) use self::columns::{levels, range, threshold};
+pub(crate) use self::label::Label;
 pub(crate) use self::summary::geomean;
 use crate::document::Document;
 use crate::{Format, Invocation, Sort, View, explanation, text};

@@ -1,4 +1,4 @@
-//! What a reader can do about a comparison: explain it, accept it, or measure longer.
+//! What a reader can do about a comparison: find its cause, accept it, or measure longer.
 
 use iron_envelope::CaveatKind;
 use iron_verdict::{Basis, Comparison, Decision, Outlook, Row, Verdict};
@@ -14,6 +14,8 @@ const MOST_ACCEPTED: usize = 3;
 /// A longer name is cut, and a `*` stands for the rest.
 const LONGEST_PATTERN: usize = 200;
 
+const HASH_LENGTH: usize = 9;
+
 type Step = (String, String);
 
 pub(super) fn next_steps(comparison: &Comparison, invocation: Option<&Invocation>) -> Block {
@@ -26,6 +28,7 @@ pub(super) fn next_steps(comparison: &Comparison, invocation: Option<&Invocation
             let regression = rows.iter().find(|row| row.verdict == Verdict::Regression);
             steps.extend(rows.first().and_then(|row| advice.reproduce(row)));
             steps.extend(regression.and_then(|row| advice.explain(row)));
+            steps.extend(regression.and_then(|row| advice.bisect(row)));
             steps.extend(advice.accept(rows.iter().copied(), "If it is intended"));
             steps.extend(regression.and_then(|row| advice.confirm(row)));
         }
@@ -76,8 +79,17 @@ impl Advice<'_> {
     fn explain(&self, row: &Row) -> Option<Step> {
         (self.is_project() && self.comparison.profiles.is_empty()).then(|| {
             let flags = [filter(row)].into_iter().chain(self.base("--against"));
-            ("To find the cause".into(), self.command("iron explain", flags))
+            ("To find the function".into(), self.command("iron explain", flags))
         })
+    }
+
+    /// There is nothing to search where only uncommitted changes lie between the sides.
+    fn bisect(&self, row: &Row) -> Option<Step> {
+        let Comparison { baseline_source: old, candidate_source: new, .. } = self.comparison;
+        let is_hash = |text: &&str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let good = old.git_sha.as_deref().filter(is_hash)?.get(..HASH_LENGTH)?;
+        (self.is_project() && old.git_sha != new.git_sha)
+            .then(|| ("To find the commit".into(), format!("iron bisect {good} {}", filter(row))))
     }
 
     fn accept<'r>(&self, rows: impl IntoIterator<Item = &'r Row>, condition: &str) -> Vec<Step> {

@@ -14,7 +14,7 @@ use crate::text::{clip, plural};
 const LONGEST_CAUSE: usize = 160;
 
 pub(super) fn is_spared(row: &Row) -> bool {
-    row.basis == Some(Basis::SameCode) && row.verdict == Verdict::NoChange
+    row.verdict == Verdict::NoChange && row.basis == Some(Basis::SameCode)
 }
 
 /// How many of the benchmarks that both sides have were spared, and how many were not.
@@ -60,7 +60,8 @@ pub(super) fn cause(row: &Row) -> Option<String> {
 pub(super) fn fold(rows: &mut Vec<&Row>, view: &View) -> Option<Block> {
     let spared = Vec::from_iter(rows.extract_if(.., |row| !view.all && is_spared(row)));
     let text = format!(
-        "Spared: {} that the change cannot reach. --no-skip measures everything.",
+        "Spared: {} of {} that the change cannot reach. --no-skip measures everything.",
+        plural(spared.len(), "row"),
         plural(count(spared.iter().copied()), "benchmark"),
     );
     (!spared.is_empty()).then_some(Block::Text(Tone::Dim, text))

@@ -1,13 +1,12 @@
 //! The sentences that sum up a comparison.
 
-use std::collections::{BTreeMap, HashMap};
-
 use iron_envelope::{CaveatKind, Clock, Layout, Mode};
-use iron_verdict::{Basis, Comparison, Decision, Geomean, Outlook, Row, Verdict};
+use iron_verdict::{Basis, Comparison, Decision, Geomean, Row};
 
+use super::label::Tally;
 use super::{columns, reach};
 use crate::document::{Block, Tone};
-use crate::number::{BLANK, rough_percent, signed_percent, whole};
+use crate::number::{BLANK, rough_percent, signed_percent};
 use crate::source;
 use crate::text::{clip, plural};
 
@@ -30,7 +29,7 @@ pub(super) fn decision(comparison: &Comparison) -> (Tone, &'static str) {
     match comparison.decision {
         Decision::Fail => (Tone::Bad, "Fail"),
         Decision::NothingJudged => (Tone::Warn, "Nothing judged"),
-        Decision::Pass if is_same_code(comparison) => (Tone::Plain, "Quiet"),
+        Decision::Pass if is_same_code(comparison) => (Tone::Plain, "Pass"),
         Decision::Pass => (Tone::Good, "Pass"),
         _ => (Tone::Warn, "Undecided"),
     }
@@ -41,7 +40,7 @@ pub(super) fn last_line(comparison: &Comparison) -> Block {
     let (tone, word) = decision(comparison);
     let is_noise_test = is_noise_test(comparison);
     let suffix = if is_noise_test { " (the same code on both sides: a noise test)" } else { "" };
-    Block::Headline(tone, format!("{word}: {}{suffix}", tally(comparison.metrics.iter())))
+    Block::Headline(tone, format!("{word}: {}{suffix}", Tally::of(&comparison.metrics)))
 }
 
 /// Explains those terms of a table that these rows use.
@@ -74,65 +73,6 @@ pub(super) fn legend(rows: &[&Row]) -> Vec<String> {
     sentences.into_iter().filter(|&(is_used, _)| is_used).map(|(_, text)| text.into()).collect()
 }
 
-/// Leaves out each row that restates another of these rows, unless only the restatement gates.
-pub(super) fn counted_once<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<&'a Row> {
-    let mut rows: Vec<&Row> = rows.collect();
-    if rows.iter().any(|row| row.restates.is_some()) {
-        let gates: HashMap<(&str, &str), bool> =
-            rows.iter().map(|row| ((&*row.benchmark, &*row.name), row.gates)).collect();
-        rows.retain(|row| {
-            let original =
-                row.restates.as_deref().and_then(|name| gates.get(&(&row.benchmark, name)));
-            original.is_none_or(|&original_gates| row.gates && !original_gates)
-        });
-    }
-    rows
-}
-
-/// `2 regressions, 5 unchanged`. Rows that restate one measurement count once.
-pub(super) fn tally<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
-    let mut counts: BTreeMap<(Verdict, bool), [usize; 3]> = BTreeMap::new();
-    let mut rows = counted_once(rows);
-    let changed_counts = rows.extract_if(.., |row| row.is_count_within_tolerance()).count();
-    let spared = rows.extract_if(.., |row| reach::is_spared(row)).count();
-    for row in rows {
-        let [all, excused, probable] = counts.entry((row.verdict, row.no_slower)).or_default();
-        *probable += usize::from(row.outlook() == Some(Outlook::ProbablyWorse));
-        *all += 1;
-        *excused += usize::from(!row.gates);
-    }
-    let part =
-        |((verdict, no_slower), [count, excused, probable]): ((Verdict, bool), [usize; 3])| {
-            let counted = match verdict {
-                _ if no_slower => return format!("{} no slower", whole(count)),
-                Verdict::Regression => plural(count, "regression"),
-                Verdict::Improvement => plural(count, "improvement"),
-                Verdict::Inconclusive if probable > 0 => {
-                    let rows = plural(count, "inconclusive row");
-                    format!("{rows} ({} probably worse)", whole(probable))
-                }
-                Verdict::Inconclusive => plural(count, "inconclusive row"),
-                Verdict::NoChange => format!("{} unchanged", whole(count)),
-                Verdict::Unknown => format!("{} with no verdict", whole(count)),
-                other => format!("{} {other}", whole(count)),
-            };
-            match excused {
-                1.. if verdict <= Verdict::Inconclusive => {
-                    format!("{counted} ({excused} not gating)")
-                }
-                _ => counted,
-            }
-        };
-    let mut parts: Vec<String> = counts.into_iter().map(part).collect();
-    if changed_counts > 0 {
-        parts.push(format!("{} changed within the tolerance", plural(changed_counts, "count")));
-    }
-    if spared > 0 {
-        parts.push(format!("{} spared", plural(spared, "row")));
-    }
-    if parts.is_empty() { "no rows".into() } else { parts.join(", ") }
-}
-
 /// The overall change of each metric that has several rows.
 pub(crate) fn geomean(comparison: &Comparison) -> Option<String> {
     let all = comparison.geomean.iter().filter(|own| own.rows > 1).take(MOST_GEOMEANS);
@@ -146,7 +86,7 @@ pub(crate) fn geomean(comparison: &Comparison) -> Option<String> {
 pub(super) fn hot(comparison: &Comparison) -> Option<Block> {
     let mut rows = comparison.metrics.iter().filter(|row| row.hot).peekable();
     rows.peek()?;
-    Some(Block::Text(Tone::Plain, format!("Hot rows: {}", tally(rows))))
+    Some(Block::Text(Tone::Plain, format!("Hot rows: {}", Tally::of(rows))))
 }
 
 /// What was compared with what.

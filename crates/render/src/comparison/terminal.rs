@@ -6,6 +6,7 @@ use iron_envelope::CaveatKind;
 use iron_verdict::{Comparison, Row, Verdict};
 
 use super::headline::headline;
+use super::label::Tally;
 use super::next_steps::next_steps;
 use super::{columns, reach, summary};
 use crate::document::{Block, Cell, Column, Document, Table, Tone};
@@ -53,7 +54,7 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
         document.push(Block::Table(table));
     }
     if !folded.is_empty() {
-        let folded = summary::tally(folded.into_iter());
+        let folded = Tally::of(folded);
         document.push(Block::Text(Tone::Dim, format!("Folded: {folded}; --all shows them")));
     }
     document.blocks.extend(spared);

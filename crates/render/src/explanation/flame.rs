@@ -6,22 +6,24 @@ use std::collections::BTreeMap;
 use askama::Template;
 use iron_verdict::BenchmarkProfile;
 
-use super::words::{LONGEST_NAME, amount};
+use super::words::{LONGEST_NAME, amount, title, whole};
 use crate::document::Page;
 use crate::text::clip;
 
 /// A frame with a smaller share of the graph's width is left out, and so are deeper ones.
-const NARROWEST: f64 = 0.002;
+const NARROWEST: f64 = 0.0005;
 const DEEPEST: usize = 80;
+
+const SCRIPT: &str = include_str!("../../templates/flame.js");
 
 #[derive(Template)]
 #[template(path = "flame.html")]
-struct Graphs<'a> {
-    graphs: Vec<Graph<'a>>,
+struct Graphs {
+    graphs: Vec<Graph>,
 }
 
-struct Graph<'a> {
-    benchmark: &'a str,
+struct Graph {
+    title: String,
     is_open: bool,
     rows: usize,
     frames: Vec<Frame>,
@@ -62,8 +64,8 @@ pub(crate) fn add_flame_graphs(page: &mut Page, profiles: &[BenchmarkProfile]) {
     }
 }
 
-impl<'a> Graph<'a> {
-    fn of(profile: &'a BenchmarkProfile, is_first: bool) -> Self {
+impl Graph {
+    fn of(profile: &BenchmarkProfile, is_first: bool) -> Self {
         let mut root = Node::default();
         for stack in profile.baseline_stacks.keys().chain(
             profile.candidate_stacks.keys().filter(|s| !profile.baseline_stacks.contains_key(*s)),
@@ -73,9 +75,8 @@ impl<'a> Graph<'a> {
             root.add(stack, &Costs { baseline, candidate });
         }
         let is_open = is_first || !profile.functions.is_empty();
-        let mut graph =
-            Self { benchmark: &profile.benchmark, is_open, rows: 0, frames: Vec::new() };
-        graph.draw("one iteration", &root, (0, 0.0), root.width, profile);
+        let mut graph = Self { title: title(profile), is_open, rows: 0, frames: Vec::new() };
+        graph.draw(whole(profile), &root, (0, 0.0), root.width, profile);
         graph
     }
 

@@ -7,7 +7,7 @@ use iron_analysis::profile::Explanation;
 use iron_verdict::{BenchmarkProfile, FunctionChange};
 
 pub(crate) use self::flame::add_flame_graphs;
-use self::words::{LONGEST_NAME, amount};
+use self::words::{LONGEST_NAME, amount, per, title};
 use crate::document::{Block, Cell, Column, Document, Table, Tone, render};
 use crate::number::{difference, quantity, signed_percent};
 use crate::text::{clip, plural};
@@ -30,7 +30,7 @@ pub fn explanation(explanation: &Explanation, view: &View) -> String {
 /// The top functions of each regression of a comparison.
 pub(crate) fn of_regressions(profiles: &[BenchmarkProfile], view: &View) -> Vec<Block> {
     let most = if view.all { usize::MAX } else { MOST_IN_COMPARISON };
-    let heading = |profile: &BenchmarkProfile| format!("Functions of {}", profile.benchmark);
+    let heading = |profile: &BenchmarkProfile| format!("Functions of {}", title(profile));
     profiles.iter().flat_map(|profile| section(heading(profile), profile, most)).collect()
 }
 
@@ -43,7 +43,7 @@ fn document(explanation: &Explanation, view: &View) -> Document {
     ]));
     let most = if view.all { usize::MAX } else { MOST_FUNCTIONS };
     for profile in &explanation.benchmarks {
-        document.blocks.extend(section(profile.benchmark.clone(), profile, most));
+        document.blocks.extend(section(title(profile), profile, most));
     }
     let warnings = explanation.warnings.iter().map(|w| format!("warning: {}", w.message));
     document.push(Block::Notes(Tone::Warn, warnings.collect()));
@@ -65,7 +65,7 @@ fn conclusion(profiles: &[BenchmarkProfile]) -> (Tone, String) {
                 (clip(&function.name, LONGEST_NAME), amount(function.delta, profile));
             (
                 Tone::Bad,
-                format!("Largest loss: {name}, {cost} an iteration of {}", profile.benchmark),
+                format!("Largest loss: {name}, {cost} {} of {}", per(profile), profile.benchmark),
             )
         }
         None => (Tone::Plain, "No function was shown to cost more".into()),
@@ -74,9 +74,10 @@ fn conclusion(profiles: &[BenchmarkProfile]) -> (Tone, String) {
 
 fn section(heading: String, profile: &BenchmarkProfile, most: usize) -> Vec<Block> {
     let whole = format!(
-        "{} → {} an iteration, from {} of profiles by {}",
+        "{} → {} {}, from {} of profiles by {}",
         amount(profile.baseline, profile),
         amount(profile.candidate, profile),
+        per(profile),
         plural(profile.pairs, "pair"),
         profile.profiler,
     );
@@ -90,7 +91,7 @@ fn section(heading: String, profile: &BenchmarkProfile, most: usize) -> Vec<Bloc
     }
     document.push(Block::Table(table));
     let remark = match profile.functions.len() {
-        0 => "No function's own CPU cost changed by more than noise.".into(),
+        0 => "No function's own cost changed by more than noise.".into(),
         count if count > most => format!("{} more changed; --all shows them", count - most),
         _ => String::new(),
     };
@@ -105,7 +106,8 @@ fn cells(function: &FunctionChange, profile: &BenchmarkProfile) -> [Cell; 6] {
     let share =
         |of: f64| if of > 0.0 { signed_percent(function.delta / of, 1) } else { "new".into() };
     // A word as long as "instructions" in every cell would leave no room for the name.
-    let unit = Some(profile.unit.as_str()).filter(|&unit| unit != "instructions");
+    let unit = Some(profile.unit.as_str())
+        .filter(|&unit| !["instructions", "allocations"].contains(&unit));
     [
         clip(&function.name, LONGEST_NAME).into(),
         quantity(function.baseline, unit).into(),

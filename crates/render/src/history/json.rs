@@ -3,6 +3,7 @@
 use iron_envelope::Caveat;
 use iron_history::{ChangeKind, History};
 use iron_verdict::{Direction, Verdict};
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::words;
@@ -31,6 +32,8 @@ struct Point<'a> {
     commit: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    date: Option<Timestamp>,
     value: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     interval: Option<[f64; 2]>,
@@ -40,9 +43,12 @@ struct Point<'a> {
 struct Change<'a> {
     commit: Option<&'a str>,
     subject: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    date: Option<Timestamp>,
     point: usize,
     since: Option<&'a str>,
     since_point: usize,
+    range: Range<'a>,
     kind: &'static str,
     before: f64,
     after: f64,
@@ -51,9 +57,20 @@ struct Change<'a> {
     bisect: Option<String>,
 }
 
+/// The change very likely lies after the one point, and no later than the other.
+#[derive(Serialize)]
+struct Range<'a> {
+    after: Option<&'a str>,
+    after_point: usize,
+    up_to: Option<&'a str>,
+    up_to_point: usize,
+}
+
 #[derive(Serialize)]
 struct ContextChange<'a> {
     commit: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    date: Option<Timestamp>,
     point: usize,
     delta_rel: Option<f64>,
     differences: Vec<Difference<'a>>,
@@ -95,15 +112,23 @@ impl<'a> Series<'a> {
         let points = series.points.iter().map(|point| Point {
             commit: point.revision.commit.as_deref(),
             file: point.revision.file.as_deref(),
+            date: point.revision.date,
             value: point.value,
             interval: point.interval,
         });
         let changes = series.changes.iter().map(|change| Change {
             commit: commit(change.at),
             subject: series.points[change.at].revision.subject.as_deref(),
+            date: series.points[change.at].revision.date,
             point: change.at,
             since: commit(change.since),
             since_point: change.since,
+            range: Range {
+                after: commit(change.bracket[0]),
+                after_point: change.bracket[0],
+                up_to: commit(change.bracket[1]),
+                up_to_point: change.bracket[1],
+            },
             kind: if change.kind == ChangeKind::Drift { "drift" } else { "step" },
             before: change.before,
             after: change.after,
@@ -113,6 +138,7 @@ impl<'a> Series<'a> {
         });
         let context_changes = series.context_changes.iter().map(|change| ContextChange {
             commit: commit(change.at),
+            date: series.points[change.at].revision.date,
             point: change.at,
             delta_rel: change.delta_rel,
             differences: (change.differences.iter())

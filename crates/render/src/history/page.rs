@@ -2,7 +2,7 @@
 //! are in per cent and places down it in pixels, so it fits any window and its text keeps its size.
 
 use askama::Template;
-use iron_history::{Change, ChangeKind, History, Series};
+use iron_history::{Change, ChangeKind, History, Point, Series};
 use iron_verdict::{Direction, Verdict};
 
 use super::summary::{closing, net_change, opening};
@@ -11,13 +11,17 @@ use crate::View;
 use crate::document::{Cell, Document, Page, Tone};
 use crate::number::ScaledUnit;
 use crate::pareto::ruler::{Ruler, Tick};
-use crate::text::plural;
+use crate::text::{clip, plural};
 
 const STYLE: &str = include_str!("../../templates/history.css");
+const SCRIPT: &str = include_str!("../../templates/history.js");
 
 const TOP: f64 = 24.0;
 const BOTTOM: f64 = 194.0;
-const HEIGHT: f64 = 218.0;
+const HEIGHT: f64 = 232.0;
+
+/// Two names of this many characters fit under a plot on a phone.
+const LONGEST_END: usize = 18;
 
 /// Naming a point's commit costs a line of the page, so only this many points get that, unless
 /// the view asks for all. The worst series come first and are served first.
@@ -27,7 +31,7 @@ const NAMED_POINTS: usize = 30_000;
 const MOST_DOTS: usize = 60;
 
 /// A change is labelled only if it is this many per cent of the width from the last label.
-const LABEL_ROOM: f64 = 9.0;
+const LABEL_ROOM: f64 = 18.0;
 
 #[derive(Template)]
 #[template(path = "history.html")]
@@ -47,7 +51,8 @@ struct Plot<'a> {
     strip: f64,
     changes: Vec<Mark>,
     contexts: Vec<(f64, String)>,
-    ends: [String; 2],
+    /// The name and the day of the first point and of the last.
+    ends: [[String; 2]; 2],
 }
 
 struct Dot {
@@ -59,6 +64,8 @@ struct Dot {
 
 struct Mark {
     x: [f64; 2],
+    /// The stretch in which it lies.
+    range: [f64; 2],
     y: [f64; 2],
     tone: Tone,
     is_drift: bool,
@@ -80,7 +87,7 @@ pub(super) fn render(history: &History, view: &View) -> String {
     closing(history, view, &mut end);
     let page = opening(history, None).to_page();
     let body = format!("{}\n{plots}\n{}", page.body, end.to_page().body);
-    Page { body, style: STYLE, ..page }.finish()
+    Page { body, style: STYLE, scripts: &[SCRIPT], ..page }.finish()
 }
 
 impl<'a> Plot<'a> {
@@ -97,11 +104,11 @@ impl<'a> Plot<'a> {
         let y = |value: f64| ruler.place(shown(value));
         let x = |at: f64| (1e4 * (at + 0.5) / count as f64).round() / 100.0;
 
-        let dot = |(at, point): (usize, &iron_history::Point)| Dot {
+        let dot = |(at, point): (usize, &Point)| Dot {
             x: x(at as f64),
             y: y(point.value),
             interval: point.interval.map(|edges| edges.map(y)),
-            title: format!("{}: {}", words::revision(&point.revision), scale.show(point.value)),
+            title: format!("{}: {}", words::dated(&point.revision), scale.show(point.value)),
         };
         let mut last_label = f64::NEG_INFINITY;
         let mark = |change: &Change| {
@@ -120,6 +127,7 @@ impl<'a> Plot<'a> {
             };
             Mark {
                 x: ends,
+                range: change.bracket.map(|at| x(at as f64)),
                 y: [change.before, change.after].map(y),
                 tone,
                 is_drift,
@@ -147,8 +155,12 @@ impl<'a> Plot<'a> {
             strip: (1e5 / count as f64).round() / 1e3,
             changes,
             contexts: contexts.collect(),
-            ends: [points.first(), points.last()]
-                .map(|point| point.map(|point| words::name(&point.revision)).unwrap_or_default()),
+            ends: [&points[0], &points[count - 1]].map(|Point { revision, .. }| {
+                [
+                    clip(&words::name(revision), LONGEST_END).into(),
+                    words::day(revision).unwrap_or_default(),
+                ]
+            }),
         }
     }
 }

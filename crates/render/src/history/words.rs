@@ -48,16 +48,38 @@ pub(super) fn amount(series: &Series, change: &Change) -> String {
     }
 }
 
-/// The amount, the verdict and the place: `+12.0% regression at 4f2a9c1d0`.
-pub(super) fn sentence(series: &Series, change: &Change) -> String {
+/// The day in UTC, where it is known.
+pub(super) fn day(revision: &Revision) -> Option<String> {
+    revision.date.map(|date| date.strftime("%F").to_string())
+}
+
+/// The name, the subject and the day.
+pub(super) fn dated(own: &Revision) -> String {
+    revision(own) + &day(own).map(|day| format!(" on {day}")).unwrap_or_default()
+}
+
+/// Whether commits that were not measured are known to lie before this point.
+fn follows_gap(series: &Series, change: &Change) -> bool {
     let [since, at] = [change.since, change.at].map(|at| &*series.points[at].revision);
+    at.parent.is_some() && at.parent != since.commit
+}
+
+/// The amount, the verdict and the place: `+12.0% regression at 4f2a9c1d0`. Where a step could lie
+/// in any of several commits, the place is their range.
+pub(super) fn sentence(series: &Series, change: &Change) -> String {
+    let of = |at: usize| &*series.points[at].revision;
+    let ([since, at], [good, bad]) = ([change.since, change.at].map(of), change.bracket.map(of));
     let place = match change.kind {
-        ChangeKind::Drift => format!("in a drift from {} to {}", name(since), name(at)),
-        // Commits that were not measured may lie between two live points.
-        _ if series.points[change.at].interval.is_some() => {
-            format!("after {}, up to {}", name(since), revision(at))
-        }
-        _ => format!("at {}", revision(at)),
+        ChangeKind::Drift => format!("in a drift from {} to {}", name(since), dated(at)),
+        _ if change.bracket != [change.since, change.at] => format!(
+            "in one of the {} points after {}, up to {}; the likeliest is {}",
+            change.bracket[1] - change.bracket[0],
+            name(good),
+            name(bad),
+            dated(at),
+        ),
+        _ if follows_gap(series, change) => format!("after {}, up to {}", name(since), dated(at)),
+        _ => format!("at {}", dated(at)),
     };
     match change.verdict {
         Verdict::Unknown => format!("{} change {place}", amount(series, change)),
@@ -85,7 +107,11 @@ pub(super) fn bisect_command(series: &Series, change: &Change) -> Option<String>
         |out, _| out.push('*'),
     );
     let flag = if glob.starts_with('-') { "--filter=" } else { "-f " };
-    Some(format!("iron bisect {} {} {flag}{}", short(good), short(bad), quote(&glob)))
+    let mut command = format!("iron bisect {} {} {flag}{}", short(good), short(bad), quote(&glob));
+    for name in &series.ignored_params {
+        command += &format!(" --ignore-param={}", quote(&presentable(name)));
+    }
+    Some(command)
 }
 
 /// The crate leaves braces and `!` bare, which an interactive shell would expand.

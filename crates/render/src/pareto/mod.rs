@@ -7,7 +7,7 @@ mod scatter;
 use std::collections::{BTreeSet, HashMap};
 use std::path::is_separator;
 
-use iron_analysis::pareto::{Axis, Ranking, Run};
+use iron_analysis::pareto::{Axis, Defeat, Ranking, Run};
 use iron_envelope::Better;
 
 use self::entry::{Entry, direction};
@@ -19,7 +19,7 @@ use crate::{Format, View};
 
 const STYLE: &str = include_str!("../../templates/pareto.css");
 
-/// How many of the runs that beat one, or tie with it, are named.
+/// How many of the runs that tie with one are named.
 const RIVALS_NAMED: usize = 2;
 
 /// Renders runs side by side with their Pareto frontier. A page also has scatter plots.
@@ -173,7 +173,12 @@ fn standing(run: &Run, numbers: &HashMap<usize, usize>) -> Cell {
     } else if !run.ranked {
         return Cell::toned(Tone::Warn, format!("lacks {}", run.missing.join(", ")));
     }
-    Cell::toned(Tone::Dim, format!("beaten by {}", some_of(&run.dominated_by, numbers)))
+    let Some(Defeat { by, metrics, .. }) = &run.beaten else { return Cell::default() };
+    let others = match run.dominated_by.len() - 1 {
+        0 => String::new(),
+        more => format!("; {} too", plural(more, "other")),
+    };
+    Cell::toned(Tone::Dim, format!("beaten by #{} in {}{others}", numbers[by], metrics.join(", ")))
 }
 
 /// `#1 #2 …`, for these places in the ranking's runs.
@@ -209,7 +214,8 @@ mod tests {
         let report = report(&files, Format::Table);
         let words = Vec::from_iter(report.split_whitespace()).join(" ");
         assert!(words.starts_with("1 of 2 runs on the frontier; 1 not ranked"), "{report}");
-        assert!(words.contains("1 fast 900 80 ◆ frontier 2 slow 400 90 beaten by #1 Not ranked"));
+        let beaten = "2 slow 400 90 beaten by #1 in throughput_tok_per_s, ttft_p99_ms Not ranked";
+        assert!(words.contains(&format!("1 fast 900 80 ◆ frontier {beaten}")), "{report}");
         assert!(words.ends_with("3 half 999 — lacks ttft_p99_ms"), "{report}");
     }
 

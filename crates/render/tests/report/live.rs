@@ -41,7 +41,7 @@ fn the_clock_and_mode_are_said_once_or_else_on_each_row() {
 }
 
 #[test]
-fn figures_that_restate_one_measurement_are_tallied_once() {
+fn figures_that_restate_one_measurement_are_tallied_as_the_rows_that_they_are() {
     let clocks = |mut result: Benchmark| {
         let time = result.metrics.remove(0);
         for name in ["wall_time", "cpu_time"] {
@@ -53,9 +53,9 @@ fn figures_that_restate_one_measurement_are_tallied_once() {
     let (old, new) = moved("a", 150.0);
     let comparison = compare([(clocks(old), clocks(new))]);
     assert_eq!(comparison.metrics.len(), 2);
-    assert!(
-        FOR_PEOPLE.iter().all(|&form| render(&comparison, form).contains("Fail: 1 regression"))
-    );
+    assert!(FOR_PEOPLE.iter().all(|&form| {
+        render(&comparison, form).contains("Fail: 2 regressions. a is 50% slower in wall_time")
+    }));
 }
 
 #[test]

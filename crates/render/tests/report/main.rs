@@ -1,5 +1,6 @@
 //! The reports, through the public interface.
 
+mod agreement;
 mod baseline_index;
 mod escaping;
 mod explanation;

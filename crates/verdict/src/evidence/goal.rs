@@ -104,7 +104,8 @@ impl Goal {
         let base = row.baseline.unwrap_or(0.0).abs();
         row.delta_rel = self.scale.relative(estimate.centre);
         row.delta_abs = finite(row.delta_rel.map_or(estimate.centre, |change| change * base));
-        row.interval = self.relative(estimate.interval());
+        // Values that agree to their last digit show no spread, which does not make them exact.
+        row.interval = self.relative(estimate.interval()).filter(|[low, high]| low < high);
         let down = estimate.probability_below(self.edges[0]);
         let up = estimate.probability_above(self.edges[1]);
         let (better, worse) = if self.sign > 0.0 { (down, up) } else { (up, down) };

@@ -65,7 +65,7 @@ pub(crate) fn weigh(
         // Runs that lost their partners are judged as stored ones, which is sound only once.
         (_, Some(_)) if is_interim => Evidence::default(),
         (Basis::Point, _) => {
-            let message = "one value a side, so noise cannot be told from change";
+            let message = "there is one value a side, so it is judged by the threshold alone";
             row.warn(CaveatKind::SingleSample, message);
             exact::weigh(row, limits)
         }

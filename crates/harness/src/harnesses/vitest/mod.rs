@@ -14,6 +14,7 @@ use crate::found::FoundBench;
 use crate::interface::{Harness, Traits};
 use crate::lister::Lister;
 use crate::order::{Invocation, ORDER_VARIABLE, Order, Purpose};
+use crate::profiled::{OwnProfiler, Profiling};
 use crate::program::{Program, text, write_support};
 use crate::shared::search::{files, slashed};
 use crate::size::{Size, Trial};
@@ -113,6 +114,7 @@ impl Harness for Vitest {
     fn equip(&self, program: &mut Program, job: &mut BuildJob<'_>) -> Result<(), Error> {
         let plugin = job.kit.join("iron_vitest_plugin.mjs");
         write_support(&plugin, include_str!("plugin.mjs"))?;
+        write_support(&job.kit.join("profile.mjs"), include_str!("profile.mjs"))?;
         let mut options = job.untimed.variable("NODE_OPTIONS").unwrap_or_default().to_owned();
         let scheme = if cfg!(windows) { "file:///" } else { "" };
         options.push(format!(" --import={}", json!(format!("{scheme}{}", text(&plugin)))));
@@ -157,6 +159,10 @@ impl Harness for Vitest {
             env: vec![(ORDER_VARIABLE, wanted.to_string().into())],
             output: Some(output),
         }
+    }
+
+    fn profiling(&self) -> Option<Profiling> {
+        Some(Profiling { own_profiler: Some(OwnProfiler::V8), ..Profiling::default() })
     }
 }
 

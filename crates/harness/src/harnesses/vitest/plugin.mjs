@@ -64,7 +64,7 @@ async function callAndAwait({ fn }, count) {
   return now() - start;
 }
 
-/** @param {Benchmark} benchmark @param {"warmup" | "run"} mode @returns {Promise<number>} The mean. */
+/** @param {Benchmark} benchmark @param {"warmup" | "run"} mode @returns {Promise<{mean: number, calls: number}>} */
 async function loop(benchmark, mode, milliseconds = ORDER.milliseconds) {
   await benchmark.options.setup?.(benchmark, mode);
   const { beforeAll, afterAll, beforeEach, afterEach } = benchmark.opts;
@@ -84,13 +84,23 @@ async function loop(benchmark, mode, milliseconds = ORDER.milliseconds) {
   }
   await afterAll?.call(benchmark, mode);
   await benchmark.options.teardown?.(benchmark, mode);
-  return total / calls;
+  return { mean: total / calls, calls: calls + 1 };
 }
 
 /** @type {Timer} */
 async function timeLive(benchmark) {
   await loop(benchmark, "warmup");
-  return loop(benchmark, "run");
+  const file = process.env.IRON_PROFILE;
+  if (!file) return (await loop(benchmark, "run")).mean;
+  const { profile } = await import("./profile.mjs");
+  let mean = 0;
+  const run = async () => {
+    const result = await loop(benchmark, "run");
+    mean = result.mean;
+    return result.calls;
+  };
+  await profile(run, import.meta.url, file);
+  return mean;
 }
 
 /**
@@ -150,8 +160,8 @@ async function runAsSibling(benchmark, id) {
   siblingMilliseconds += process.cpuUsage(start).user / 1000;
 }
 
-/** Lists one benchmark, or times it if it is wanted. @param {Benchmark} benchmark @param {Timer} timeCapture */
-async function handle(benchmark, timeCapture) {
+/** Lists one benchmark, or times it if it is wanted. @param {Benchmark} benchmark @param {Timer} timeSnapshot */
+async function handle(benchmark, timeSnapshot) {
   const given = benchmark.suite + SEPARATOR + benchmark.name;
   const count = (namesakes.get(given) ?? 0) + 1;
   namesakes.set(given, count);
@@ -161,7 +171,7 @@ async function handle(benchmark, timeCapture) {
   if (!ORDER.cases.includes(id)) return runAsSibling(benchmark, id);
   if (ORDER.meeting) waitForOtherSide(ORDER.meeting, ORDER.cases.indexOf(id));
   const start = monotonicNanos();
-  const mean = await (ORDER.isLive ? timeLive : timeCapture)(benchmark);
+  const mean = await (ORDER.isLive ? timeLive : timeSnapshot)(benchmark);
   const window = `{"pid": ${process.pid}, "start": ${start}, "end": ${monotonicNanos()}, "case": ${JSON.stringify(id)}}\n`;
   if (process.env.IRON_WINDOWS) fs.appendFileSync(process.env.IRON_WINDOWS, window);
   const groups = [{ fullName: benchmark.suite, benchmarks: [{ name: benchmark.name + ending, mean }] }];

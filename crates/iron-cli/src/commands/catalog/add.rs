@@ -11,8 +11,9 @@ use crate::{environment, ui};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
-  iron catalog add bench.json --operator lab-1 --runtime 'vLLM v0.6.4' --driver 550.54 \\
-      --toolkit 'CUDA 12.4' --os 'Ubuntu 24.04' --model-build maker/model.safetensors")]
+  iron catalog add bench.json --operator lab-1 --runtime 'vLLM v0.6.4' \\
+      --driver 550.54 --toolkit 'CUDA 12.4' --os 'Ubuntu 24.04' \\
+      --model-build maker/model.safetensors")]
 pub(super) struct Args {
     #[command(flatten)]
     files: Files,

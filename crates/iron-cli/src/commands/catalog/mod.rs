@@ -15,9 +15,9 @@ use crate::{flags, ui};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  iron catalog add bench.json --dir catalog --operator lab-1 --runtime 'vllm 0.6.4'
-  iron catalog regressions --dir catalog
-  iron catalog site --dir catalog -o site")]
+  iron catalog add bench.json --operator lab-1 --runtime 'vllm 0.6.4'
+  iron catalog regressions
+  iron catalog site -o site")]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,

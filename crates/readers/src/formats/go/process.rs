@@ -192,7 +192,9 @@ impl<'a> Process<'a> {
         let failed = self.rows.iter().filter(|(_, row)| row.failure.is_some());
         let groups: HashSet<&str> =
             failed.filter_map(|(key, _)| Some(key.name.rsplit_once('/')?.0)).collect();
-        self.rows.retain(|key, row| row.has_full_name || !groups.contains(key.name));
+        if !groups.is_empty() {
+            self.rows.retain(|key, row| row.has_full_name || !groups.contains(key.name));
+        }
         self.rows.into_iter().map(move |(key, row)| row.into_benchmark(key, suffix))
     }
 }

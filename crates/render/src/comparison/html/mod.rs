@@ -3,13 +3,12 @@
 mod forest;
 mod runs;
 
-use std::collections::BTreeMap;
-
 use askama::Template;
 use iron_verdict::{Basis, Comparison, Direction, Row, Verdict};
 
 use self::forest::{Axis, Estimate};
 use self::runs::Plot;
+use super::label::{self, Label, Tally};
 use super::opening::opening;
 use super::{columns, summary};
 use crate::document::{
@@ -30,7 +29,6 @@ const MOST_OPEN: usize = 4;
 #[template(path = "comparison.html")]
 struct Rows<'a> {
     axis: &'a Axis,
-    verdicts: BTreeMap<(Verdict, bool), usize>,
     with_method: bool,
     variant: &'a str,
     rows: &'a [&'a Row],
@@ -42,7 +40,7 @@ struct Rows<'a> {
 #[template(path = "comparison_row.html")]
 struct Entry<'a> {
     row: &'a Row,
-    label: &'a str,
+    benchmark: &'a str,
     marks: &'a str,
     notes: &'a [String],
     is_open: bool,
@@ -79,10 +77,8 @@ pub(super) fn page(comparison: &Comparison, rows: &[&Row], view: &View) -> Page 
     if rows.is_empty() {
         return page;
     }
-    let mut verdicts = BTreeMap::new();
-    rows.iter().for_each(|row| *verdicts.entry((row.verdict, row.no_slower)).or_default() += 1);
     let with_method = summary::timing(comparison).is_none();
-    let list = Rows { with_method, axis: &Axis::fitting(rows), verdicts, variant, rows, notes };
+    let list = Rows { with_method, axis: &Axis::fitting(rows), variant, rows, notes };
     list.render_into(&mut page.body).expect("a string takes any text");
     Page { style: STYLE, scripts: &[LIST_SCRIPT], ..page }
 }
@@ -93,10 +89,10 @@ impl Rows<'_> {
         // A failed row has nothing to plot, and its reason is inside.
         let is_open =
             self.rows.len() <= MOST_OPEN || at < MOST_OPEN && row.verdict == Verdict::Failed;
-        let label = labels::short(&row.benchmark, self.variant);
+        let benchmark = labels::short(&row.benchmark, self.variant);
         Entry {
             row,
-            label,
+            benchmark,
             marks: &self.notes[at].0,
             notes: &self.notes[at].1,
             is_open,
@@ -107,12 +103,13 @@ impl Rows<'_> {
     }
 
     fn controls(&self) -> Controls {
-        let option = |(verdict, &rows): (&(Verdict, bool), &usize)| {
-            (verdict_key(verdict), format!("{} ({})", verdict_name(verdict), whole(rows)))
+        let tally = Tally::of(self.rows.iter().copied());
+        let option = |(label, rows): (Label, usize)| {
+            (label.key(), format!("{} ({})", label.name(), whole(rows)))
         };
         Controls {
             placeholder: "benchmark or metric",
-            choices: vec![Choice::new("verdict", "Verdict", self.verdicts.iter().map(option))],
+            choices: vec![Choice::new("verdict", "Verdict", tally.counts().map(option))],
             orders: vec![
                 Order::falling("loss", "largest loss", "loss"),
                 Order::rising("gain", "largest gain", "loss"),
@@ -137,7 +134,7 @@ impl Rows<'_> {
 impl Entry<'_> {
     /// The text that the page's filter searches.
     fn name(&self) -> String {
-        format!("{} {}{}", self.label, self.row.name, if self.row.hot { " hot" } else { "" })
+        format!("{} {}{}", self.benchmark, self.row.name, if self.row.hot { " hot" } else { "" })
     }
 
     /// The row and all its runs as plain text, for a browser that runs no scripts.
@@ -151,11 +148,7 @@ impl Entry<'_> {
     }
 
     fn verdict(&self) -> String {
-        match self.row.verdict {
-            Verdict::NoChange if !self.row.is_count_within_tolerance() => "≈ unchanged".to_owned(),
-            Verdict::Unknown => verdict_name(&(Verdict::Unknown, false)),
-            _ => columns::verdict(self.row),
-        }
+        label::marked(self.row)
     }
 
     /// What the verdict rests on, whether it counts, and whether there is more to read.
@@ -165,7 +158,7 @@ impl Entry<'_> {
             Some(Basis::Runs) => columns::evidence(self.row, self.with_method) + " runs",
             _ => columns::evidence(self.row, self.with_method),
         };
-        let is_excused = !self.row.gates && self.row.verdict <= Verdict::Inconclusive;
+        let is_excused = !self.row.gates && Label::of(self.row).is_loss_or_open();
         let caveats = match self.notes.len() {
             0 => String::new(),
             count => plural(count, "note"),
@@ -179,7 +172,7 @@ impl Entry<'_> {
     fn keys(&self) -> [(&'static str, String); 3] {
         let loss = self.row.severity().clamp(-1e3, 1e3);
         [
-            ("verdict", verdict_key(&(self.row.verdict, self.row.no_slower))),
+            ("verdict", Label::of(self.row).key()),
             ("loss", format!("{loss:.6}")),
             ("change", format!("{:.6}", loss.abs())),
         ]
@@ -233,19 +226,5 @@ fn chance(probability: f64) -> String {
         ..0.001 => "<0.1%".to_owned(),
         0.999.. => ">99.9%".to_owned(),
         _ => percent(probability, 1),
-    }
-}
-
-/// The value by which the page filters rows, given a verdict and whether the row is no slower.
-fn verdict_key(&(verdict, no_slower): &(Verdict, bool)) -> String {
-    if no_slower { "no_slower".to_owned() } else { verdict.to_string() }
-}
-
-fn verdict_name(&(verdict, no_slower): &(Verdict, bool)) -> String {
-    match verdict {
-        _ if no_slower => "no slower".to_owned(),
-        Verdict::NoChange => "unchanged".to_owned(),
-        Verdict::Unknown => "no verdict".to_owned(),
-        other => other.to_string(),
     }
 }
