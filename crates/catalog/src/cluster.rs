@@ -1,4 +1,15 @@
 //! Finds the rows that stand out from the others of their configuration.
+//!
+//! The same report flags rows that differ from their cluster. A row's cluster is the rows of its
+//! configuration on its runtime version, or on any version if those are fewer than three. A row is
+//! flagged if it is further than `band.outlier` (0.25) from the cluster's median, or if most of the
+//! cluster ran on another OS. The flag names the fields that differ, and does not lower the row's
+//! confidence.
+//!
+//! A smaller gap is enough where it has a likely cause. A row that states another driver, toolkit,
+//! OS or model build than most of its cluster is flagged beyond `band.explained_outlier`. A new
+//! catalog sets that to 0.10, so a row that is 15% slower on another toolkit is flagged. An older
+//! catalog keeps its flags as they were until you add that key.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,19 @@
 //! The things that a row can say about its measurement.
+//!
+//! A flag fills only what the file lacks, and one that contradicts the file gets a warning. A flag
+//! can complete what the file says, though: it can add a hash or a publisher to the bare file name
+//! that llama-bench states, or a name to a toolkit's bare number. A `--date` in the future is
+//! refused.
+//!
+//! A field that nobody filled is a blank, which is shown as `—` and is `null` in JSON. `unknown` is
+//! a blank too, and so is a runtime without a version or with the version `latest`. Write `n/a` for
+//! a field that does not apply, such as the driver on a CPU, since that counts as a value. Where a
+//! file holds several models or runtime versions, a row gets the one that its name states, as
+//! llama-bench's names do. Otherwise the field stays blank, with a warning.
+//!
+//! iron evens out spellings and keeps the original. `vLLM v0.6.4` becomes `vllm 0.6.4`, `NVIDIA
+//! GeForce RTX4090` becomes `rtx 4090`, and `F16` becomes `fp16`. It adds nothing, so `12.4` is not
+//! `cuda 12.4`.
 
 use std::fmt;
 

@@ -1,4 +1,10 @@
 //! What makes two submissions the same measurement. Ids are stored, so the recipe must not change.
+//!
+//! The same measurement is one row, whoever sends it and however its file is laid out. That is
+//! because a row's id comes from its numbers and from what the file says was measured. Where a file
+//! has figures with a direction, only those count as its numbers, so another seed does not make
+//! another measurement. A copy of exact numbers with edited labels gets a row of its own, but it
+//! counts neither as a reproduction nor as another report.
 
 use iron_envelope::{Benchmark, Envelope, Kind, Metric, Values, context};
 use iron_verdict::Options;

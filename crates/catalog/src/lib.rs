@@ -1,6 +1,15 @@
 //! Internal to iron: a catalog of many people's results, how far to trust each, and which releases
 //! are slower.
 //!
+//! Within each configuration, iron compares the median speed of each version of a runtime with that
+//! of the version before. A row's speeds are its throughput and its typical latency, as far as it
+//! has them. The latency is left out if the server dropped requests.
+//!
+//! Versions are ordered by number, with the stages of PEP 440. So `0.6.4rc1`, `0.6.4`,
+//! `0.6.4.post1` and `0.6.10` are in order, as are llama.cpp's `b3421` and `b10000`. A local tag
+//! such as `+cu124` is ignored. A commit has no place in that order, so it takes no part in
+//! findings.
+//!
 //! ```
 //! use iron_catalog::{Catalog, Details, Field, Intake, Settings, Status};
 //! use iron_envelope::{Benchmark, Envelope, Metric};

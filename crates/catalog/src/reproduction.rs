@@ -2,6 +2,13 @@
 //!
 //! Comparing every pair would take minutes for a popular configuration. So rows are indexed by
 //! their version fields, then by operator, then by speed, and a search stops once it has enough.
+//!
+//! A reproduction is another operator's run of the same configuration on a named device. It must
+//! state the row's runtime, contradict none of the row's other fields, and have speeds within the
+//! threshold. If it has all five version fields, the row gains those that it lacks, marked
+//! "observed during reproduction", or with `*` in a list. Where such runs disagree on a field, it
+//! stays blank. A field that was gained in this way loses its penalty, but it neither lifts an
+//! all-blank row out of `low` nor helps to confirm a finding.
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;

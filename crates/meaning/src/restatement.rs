@@ -1,4 +1,15 @@
 //! Metrics that repeat another measurement of their benchmark, as a rate repeats its time.
+//!
+//! - It knows Go's `MB/s`, and Google Benchmark's `bytes_per_second` and `items_per_second`, by
+//!   name. The rate times the time must be the same constant on both sides.
+//! - `cpu_time` restates `wall_time` or `real_time` where all their values are equal, as they are
+//!   when the sides run together.
+//! - Any other figure restates one of the 32 metrics before it if it is proportional or inversely
+//!   proportional to that metric, apart from rounding. Each side needs three values that vary by
+//!   ten times the rounding.
+//!
+//! A rate is judged by itself if its constant differs between the sides, as when one operation
+//! handles more bytes. So is a count, and so is a figure that has another tolerance.
 
 use iron_envelope::{Better, Kind, Metric, Values};
 

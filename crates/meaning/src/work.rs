@@ -1,5 +1,15 @@
 //! Whether two results did the same work. A server that drops requests, or cuts its answers short,
 //! gets through the rest sooner.
+//!
+//! The work differs in these cases:
+//!
+//! - `ok_rate`, `success_rate`, `completed` or k6's share of passed checks fell, or a figure such
+//!   as `failed`, `error_count` or `error_rate` rose.
+//! - The load differs by more than 2%, as k6's virtual users or MLPerf's `target_qps` show it.
+//! - The tokens that a request took in or gave out differ by more than 2%, or SGLang was sent more
+//!   requests.
+//! - The bytes or items of one iteration differ by more than 4%. iron works them out from a rate
+//!   and its time in Go, Google Benchmark and nvbench.
 
 use iron_envelope::{Benchmark, Kind, Metric, unit};
 use iron_stats::percent;

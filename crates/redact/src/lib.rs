@@ -4,6 +4,19 @@
 //! and the same value is spelled alike in every file and on every machine. Redacting twice changes
 //! nothing more, which lets a stored file be matched with what was just measured.
 //!
+//! | Where | Examples | What is redacted |
+//! |---|---|---|
+//! | The login of an address | `postgres://app:PASSWORD@db`, `app:PASSWORD@tcp(db)`, `curl -u app:PASSWORD` | Always |
+//! | A name that ends in a word such as `password` or `secret` | `PGPASSWORD=…`, `--password …`, `'Authorization: …'` | Any value but a switch such as `true` |
+//! | A name that ends in a word such as `key`, `token`, `pass` or `auth` | `--api-key=…`, `?access_token=…`, the param `db_pass` | Any value but a switch, a short number or a path |
+//! | A macro or constant of any name | `-DNAME=…`, `-X main.name=…`, `--cfg name=…` | The same, from six characters on |
+//! | A variable of any name in a command | `NAME=… ./bench`, `env NAME=…` | The same, from six characters on |
+//! | A token of a well-known service, or a random-looking value | `ghp_…`, `sk-…`, a JSON Web Token | Always |
+//!
+//! Variables that benchmarks commonly vary stay readable, such as `CC`, `CFLAGS`, `LD_PRELOAD`, and
+//! those that end in `MODE`, `TYPE` or `BACKEND`. So do references such as `$TOKEN`, and a Go
+//! sub-benchmark such as `BenchmarkMap/key=string`.
+//!
 //! ```
 //! let flags = iron_redact::text("-O2 -DDB_PASS=swordfish -DBLOCK=64");
 //! assert_eq!(flags, "-O2 -DDB_PASS=redacted-b9f1 -DBLOCK=64");

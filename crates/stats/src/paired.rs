@@ -1,4 +1,14 @@
 //! The typical difference within pairs, and how its error would shrink with more of them.
+//!
+//! The typical pair shows a change soonest, because it ignores the runs that the machine disturbed.
+//! It is estimated by a trimmed mean: the mean of the middle third of the pairs' log ratios, with
+//! Yuen's standard error. The differences between neighbouring runs have a sharp peak and long
+//! tails, for which this is steadier than a lighter trim.
+//!
+//! Pairs that ran the same layout share its luck. So once there are more pairs than layouts, iron
+//! combines each layout's pairs into their median, and the posterior rests on those medians. When
+//! every layout has two pairs, it trims a fifth from each end instead of a third. A change must
+//! also pass a t-test over the layouts, at the row's level.
 
 use std::collections::BTreeMap;
 

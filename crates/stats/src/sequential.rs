@@ -1,4 +1,11 @@
 //! The design of a group-sequential test: when the pairs are analysed, and at what level.
+//!
+//! `iron ab --resume` judges the saved pairs again together with new ones, so the first comparison
+//! and all its resumptions share the one allowance of 1%. The first comparison's final analysis
+//! keeps its half, and its interim analyses get a quarter. The last quarter is for the resumptions.
+//! Number *k* gets 1 / (*k* (*k* + 1)) of it, which adds up to the whole however many there are. A
+//! resumption that may stop early splits its part between its final analysis and its interim ones.
+//! One that adds no pair, or that ends with fewer than three, is not counted.
 
 /// The chance of a false alarm that all tests together are allowed, over all their analyses.
 const FAMILY_ALPHA: f64 = 0.01;

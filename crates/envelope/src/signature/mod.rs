@@ -3,6 +3,20 @@
 //! They work on text, not on an [`Envelope`](crate::Envelope), so that fields which this release does not know are
 //! covered and kept.
 //!
+//! A signed document has the field `signature`, whose `method` is `ed25519-jcs`. `value` is the
+//! Ed25519 signature, in base64, of the canonical JSON (RFC 8785) of the whole document without
+//! `signature`. `public_key` is the line inside the signer's `.pub` file. `method` names the
+//! version of the scheme, and iron refuses one that it does not know.
+//!
+//! The signature covers the values and not their spelling. It still holds after a change of
+//! indentation, key order, string escapes or line endings, and after `15.0` becomes `15`. It also
+//! survives a byte-order mark, UTF-16 with such a mark, and gzip. It fails if any value is changed,
+//! added or removed, even in a field that iron does not know.
+//!
+//! iron refuses a file in which a key appears twice, or in which `signature` has a further field.
+//! It also refuses an integer that canonical JSON would round, such as 9007199254740993, so put
+//! such a number in quotes.
+//!
 //! ```
 //! use iron_envelope::Envelope;
 //! use iron_envelope::signature::{self, PrivateKey};

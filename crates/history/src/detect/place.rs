@@ -1,4 +1,7 @@
 //! Where a step lies, and how sure that is.
+//!
+//! A step is placed at the median of its posterior, which rests on a kernel density estimate of the
+//! noise. The `iron bisect` command in the report spans the central 98% of that posterior.
 
 use std::ops::Range;
 

@@ -1,4 +1,9 @@
 //! Files into and out of the page cache, without root.
+//!
+//! iron then asks the kernel whether a cold file really left. It is an error if more than 1% of it
+//! stayed, as happens when a running program has it mapped, or if the file is on tmpfs, ramfs or
+//! ZFS. Linux answers that question only for a file that you own or may write. iron cannot reach
+//! the caches of a disk or a hypervisor.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind};

@@ -1,4 +1,16 @@
 //! NVIDIA GPUs. The driver sits behind [`Gpu`], so that all else is tested without one.
+//!
+//! The context gains `gpu_family`, `driver_version`, `gpu_firmware`, `gpu_memory` and
+//! `gpu_power_limit`. `driver_cuda_version` is the newest CUDA that the driver supports, and `cpu`
+//! is the processor. A thread samples the card ten times a second, and each run gets these figures:
+//!
+//! - `energy_joules_total` comes from the card's energy counter. Before Volta, it is the sampled
+//!   power times the run's length.
+//! - `power_avg_w` is that energy divided by the run's length.
+//! - `power_peak_w` is the highest sample of instantaneous power. NVML's plain reading is only the
+//!   fallback, because on Ampere and later cards, except the A100, it is a mean over one second.
+//! - `gpu_clock_mhz` and `gpu_memory_clock_mhz` are the median clocks, and `gpu_temperature_c` is
+//!   the highest temperature. These three are recorded but not compared.
 
 mod card;
 mod meter;

@@ -1,4 +1,28 @@
 //! The facts about a machine that stay the same from one run to the next.
+//!
+//! | Key | Example | Source on Linux |
+//! |---|---|---|
+//! | `device` | `ARM Neoverse-V2` | `/proc/cpuinfo`, or the GPU's driver |
+//! | `architecture` | `x86_64` | The target that iron was built for |
+//! | `cores` | `16` | The logical processors in `/proc/cpuinfo` |
+//! | `usable_cores` | `2` | The affinity and the CPU quota, if they allow fewer than `cores` |
+//! | `memory` | `62 GiB` | `/proc/meminfo` |
+//! | `os` | `Ubuntu 24.04` | `/etc/os-release`, without the point release |
+//! | `kernel` | `6.8.0-45-generic` | `/proc/sys/kernel/osrelease` |
+//! | `firmware`, `microcode` | `2.19.1`, `0x2b` | DMI and `/proc/cpuinfo` |
+//! | `governor`, `turbo` | `powersave`, `on` | `/sys/devices/system/cpu` |
+//! | `virtualisation` | `container on KVM` | DMI, the `hypervisor` flag and the marker files of containers |
+//! | `storage` | `Samsung SSD 990 PRO 2TB (ext4)` | The mount under the working folder |
+//! | `hardware_fingerprint` | `4a0c8bd0ae8aad8e` | A hash of the chip, the core count, the rounded memory size and the GPU |
+//!
+//! Two machines of one kind have the same fingerprint. To find the disk, iron follows the mount
+//! through partitions, RAID and encryption. Where no disk is visible, it records only the file
+//! system.
+//!
+//! On macOS, `sysctl` gives the chip, the cores, the memory, the OS, the kernel and the
+//! virtualisation. On Apple silicon the chip is also the GPU, so `gpu_family` is Metal's name for
+//! it, such as `Apple9`, and `driver_version` is the macOS build. On Windows, iron records the
+//! chip, the build and the firmware from the registry, and the number of cores.
 
 mod arm;
 pub(crate) mod clock;

@@ -1,4 +1,21 @@
 //! The compiler that a project is built with, and its flags.
+//!
+//! - For Cargo it asks `rustc -vV`. The flags are `RUSTFLAGS` or those of the project's
+//!   `.cargo/config.toml`, in Cargo's own order, and any `CARGO_PROFILE_*` overrides.
+//! - For Go it asks `go env` for `GOVERSION`, `GOFLAGS`, `GOAMD64`, `GOARM64`, `GOEXPERIMENT` and
+//!   `CGO_ENABLED`.
+//! - For a CMake project with one configured build folder, it takes the compiler that CMake found
+//!   and the flags of the build type.
+//! - For a Makefile or an unconfigured CMake project with C, C++ or CUDA sources, it asks `CC`,
+//!   `CXX` or `CUDACXX` for its version. The flags are `CFLAGS` and its like, from the environment
+//!   or from a plain assignment.
+//!
+//! In the flags, the project's folder becomes `.` and a home folder becomes `~`. A macro whose
+//! value could be a secret is redacted.
+//!
+//! `toolkit_version` is the GPU toolkit that the program was compiled against. iron takes it from
+//! `nvcc` where the project builds CUDA sources. For ROCm, Metal or a prebuilt wheel, set it
+//! yourself under `[context]`.
 
 mod native;
 mod project;

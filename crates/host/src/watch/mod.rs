@@ -1,4 +1,25 @@
 //! What disturbs a measurement: two snapshots of the machine, and what changed between them.
+//!
+//! | Kind | It is reported when |
+//! |---|---|
+//! | `busy_machine` | One program used 20% of a core, or all the others together used 50%. |
+//! | `cpu_steal` | The hypervisor withheld 5% of the time that the machine wanted, and at least 50 ms. |
+//! | `pressure` | Tasks waited for a processor, for memory or for the disk 10% of the time, and the benchmark does not explain that. |
+//! | `swapping` | The kernel swapped 256 pages a second. |
+//! | `throttling` | An Intel processor slowed down for heat, a container ran out of CPU quota, or the GPU held its clock down. |
+//! | `battery` | The machine's own battery is discharging. |
+//! | `rival_process` | Another copy of the benchmark's program or script is running, or another iron is measuring. |
+//! | `busy_gpu` | Another process is using the card. |
+//! | `frequency_scaling` | The governor is neither `performance` nor `userspace`, or turbo is on. Only `iron doctor` reports this. |
+//! | `unavailable` | You asked `iron doctor` about the GPU, and it cannot be opened. |
+//!
+//! The first four are rates, so iron needs a quarter of a second to see them. Processes of one name
+//! are added up, and the five busiest are named. Inside a container iron cannot name the host's
+//! processes, so it reports their load as "small, short-lived or hidden ones".
+//!
+//! Two shells, two interpreters or two launchers such as `cargo` are not rivals unless they run the
+//! same script. An iron that is measuring holds a lock on a file in `/tmp/iron-measuring`, which is
+//! how others see it.
 
 mod conditions;
 mod counters;

@@ -91,5 +91,5 @@ fn runs_within_their_own_spread_cannot_be_told_apart() {
     assert_eq!(frontier(compare("json")), "a b");
     assert_eq!(compare("json").json()["runs"][0]["tied_with"], json!([1]));
     let run = compare("table").reports("2 cannot be told apart").reports("tied with #2");
-    run.reports("beaten by #1 #2").reports("more runs of each");
+    run.reports("beaten by #1 in time; 1 other too").reports("more runs of each");
 }

@@ -10,18 +10,21 @@ use crate::generated::repository_file;
 use crate::sandbox::{Run, Sandbox};
 
 const CONFIG: &str = "[[bench]]\nname = 'decode'\ncommand = 'cat size'\ntimed = false\n\
+                      params.tokens = [8, 64]\n\
                       metrics.size = { regex = '(\\d+)', kind = 'count', better = 'lower' }\n";
 
 const GO_OUTPUT: &str = "BenchmarkDecode 1000 1726 ns/op\n";
 
 /// Stand-ins for the programs that the examples name. `old` and `new` are a user's own.
-const PROGRAMS: [(&str, &str); 7] = [
+const PROGRAMS: [(&str, &str); 8] = [
     ("old", "echo 40 t/s, PPL = 5.1234"),
     ("new", "echo 44 t/s, PPL = 5.1236"),
     ("old.test", "echo BenchmarkDecode 1000 1726 ns/op"),
     ("new.test", "echo BenchmarkDecode 1000 1726 ns/op"),
     ("go", "echo BenchmarkDecode 1000 1726 ns/op"),
     ("make", "true"),
+    // Without perf, explain counts instructions, which three pairs decide.
+    ("perf", "false"),
     ("jq", "grep schema_version"),
 ];
 
@@ -120,7 +123,7 @@ fn the_examples_in_the_help_run() {
 }
 
 #[test]
-#[ignore = "needs perf or valgrind"]
+#[ignore = "needs valgrind"]
 fn the_examples_of_explain_run() {
     run_examples(|command| command == "iron explain");
 }

@@ -137,7 +137,11 @@ fn the_baseline_is_followed_through_git_to_the_commits_that_it_measured() {
         let was_squashed = at == 2;
         baseline["git_sha"] = json!(if was_squashed { hash(0) } else { code.clone() });
         let saved = sandbox.commit(&[(BASELINE, &baseline.to_string())]);
-        expected.push(json!({ "commit": if was_squashed { saved } else { code }, "value": time }));
+        let commit = if was_squashed { saved } else { code };
+        let mut log = sandbox.command("git");
+        log.args(["log", "-1", "--format=%cd", "--date=format-local:%FT%TZ", &commit]);
+        let date = Run::of(log.env("TZ", "UTC")).stdout;
+        expected.push(json!({ "commit": commit, "date": date.trim(), "value": time }));
     }
     let found = report(&sandbox, &[]);
     assert_eq!(found["series"][0]["points"], json!(expected));

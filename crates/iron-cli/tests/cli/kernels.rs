@@ -58,11 +58,11 @@ fn a_count_that_changed_a_little_is_never_folded_with_the_unchanged_rows() {
         sandbox.write(file, envelope.to_string());
     }
     let diff = |form| sandbox.iron(&["diff", "old.json", "new.json", "--strict", "--report", form]);
-    let table = diff("table").exits(0).reports("kernel7").reports("↑ changed");
-    table.reports("39 unchanged, 1 count changed within the tolerance");
+    let table = diff("table").exits(0).reports("kernel7").reports("↑ within tolerance");
+    table.reports("1 within tolerance, 39 unchanged");
     let markdown = diff("markdown").stdout;
     assert!(markdown.split("<details").next().unwrap().contains("kernel7"), "{markdown}");
-    diff("html").reports("↑ changed");
+    diff("html").reports("↑ within tolerance");
 }
 
 #[test]

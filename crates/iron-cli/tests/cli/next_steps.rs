@@ -19,7 +19,15 @@ fn a_regression_is_explained_by_its_case_and_accepted_by_its_name() {
     sandbox.branch_with_encode(1200);
     let run = sandbox.iron(&GATE).exits(1);
     assert!(run.stdout.starts_with("Fail: 1 regression. BenchmarkEncode is 20% slower in ns/op."));
-    assert_eq!(step(&run, "To find the cause").join(" "), "iron explain -f codec --against main");
+    assert_eq!(
+        step(&run, "To find the function").join(" "),
+        "iron explain -f codec --against main"
+    );
+    let bisect = step(&run, "To find the commit");
+    sandbox
+        .iron(&Vec::from_iter(bisect[1..].iter().map(String::as_str)))
+        .exits(0)
+        .reports("culprit");
     let accept = step(&run, "If it is intended");
     let accepted = GATE.into_iter().chain(accept.iter().map(String::as_str));
     sandbox.iron(&Vec::from_iter(accepted)).exits(0).reports("does not fail the gate");
@@ -38,5 +46,5 @@ fn a_merged_report_still_knows_the_case_and_the_base() {
     let merged = sandbox.iron_with_stdin(&["merge", "-"], &report.stdout).exits(0);
     let expected =
         format!("iron explain -f codec --against {}", &sandbox.git(&["rev-parse", "main"])[..12]);
-    assert_eq!(step(&merged, "To find the cause").join(" "), expected);
+    assert_eq!(step(&merged, "To find the function").join(" "), expected);
 }

@@ -34,7 +34,9 @@ fn the_best_of_many_commands_is_found_and_each_change_is_against_the_first() {
     for (own, change) in commands.iter().zip([0.0, -0.5, 1.0, -0.25]) {
         assert!((own["delta_rel"].as_f64().unwrap() - change).abs() < 0.01, "{own}");
     }
-    assert_eq!(commands[2]["beaten_by"], json!([0, 1, 3]));
+    // It leaves the race as soon as any other is shown to beat it.
+    let victors = commands[2]["beaten_by"].as_array().unwrap();
+    assert!(!victors.is_empty() && !victors.contains(&json!(2)), "{victors:?}");
     assert_eq!(best(&race(&["2000", "1000"], &[], 0).0), [false, true]);
 }
 

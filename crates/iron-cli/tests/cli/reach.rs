@@ -108,8 +108,11 @@ fn a_change_that_reaches_nothing_passes_without_measuring() {
     let comment = sandbox.gate_with(&["--report=markdown"]).exits(0).stdout;
     let first = comment.lines().find(|line| line.contains("Pass")).unwrap();
     assert!(first.contains("this change reaches none of the 2 benchmarks"), "{comment}");
-    assert!(comment.contains("Spared: 2 benchmarks") && !comment.contains("Encode"), "{comment}");
-    sandbox.gate_with(&["--all"]).exits(0).reports("BenchmarkEncode").reports("same code");
+    assert!(
+        comment.contains("Spared: 2 rows of 2 benchmarks") && !comment.contains("Encode"),
+        "{comment}"
+    );
+    sandbox.gate_with(&["--all"]).exits(0).reports("BenchmarkEncode").reports("spared");
 }
 
 #[test]

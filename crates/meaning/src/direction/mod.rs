@@ -1,4 +1,11 @@
 //! The direction policy: which way is better for a metric whose file does not say.
+//!
+//! By its words, a name should fall if it is a latency, a time spent, an error, a loss or a peak of
+//! memory, such as `itl_p99_ms`, `ms_per_token`, `perplexity` or `error_rate`. It should rise if it
+//! is a rate or a share of successes, such as `requestsPerSecond`, `qps` or `cache_hit_rate`. A
+//! name that could be a setting, a spread, a tally or a comparison gets no direction, such as
+//! `load_ms`, `duration_s`, `request_rate`, `target_qps`, `latency_std` or `score`. Neither does
+//! one that can be read two ways, such as `avg_it_s`.
 
 mod words;
 

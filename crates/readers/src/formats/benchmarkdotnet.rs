@@ -1,4 +1,7 @@
 //! BenchmarkDotNet's JSON, full or brief. Each launch is a process, and its iterations are samples.
+//!
+//! A BenchmarkDotNet row is keyed by `FullName` and the job. A job without a name goes by its
+//! runtime, platform, JIT and GC settings. Allocated bytes are a count.
 
 use std::collections::BTreeMap;
 

@@ -1,5 +1,8 @@
 //! The XML of Catch2's `--reporter xml`, version 2 or 3. A row's name is its test case, its
 //! sections and its own name, joined with `/`.
+//!
+//! A failed assertion fails all the benchmarks of its test case, and XML that breaks off is a
+//! failure too.
 
 use iron_envelope::{Benchmark, Envelope, Failure, Metric, Summary};
 use quick_xml::events::{BytesStart, Event};

@@ -1,4 +1,9 @@
 //! The folder that criterion.rs writes: `GROUP/FUNCTION/VALUE/new/sample.json` and its like.
+//!
+//! The key is `full_id`, and times are taken as nanoseconds, since the files do not name a custom
+//! measurement. `target/criterion@NAME` reads what was saved with `--save-baseline NAME`. The
+//! folder may hold leftovers of earlier runs, so iron marks results that are over an hour older
+//! than the rest. A result without its `benchmark.json` is named after its folders, with a warning.
 
 use std::fs;
 use std::path::{Path, PathBuf};

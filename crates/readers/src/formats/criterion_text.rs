@@ -1,5 +1,7 @@
 //! What criterion.rs prints: `NAME   time:   [LOW ESTIMATE HIGH]`. Its `thrpt:` lines are the time
 //! again, and its `change:` lines compare with a baseline of its own.
+//!
+//! Its interval is taken to be criterion's usual 95%.
 
 use std::collections::BTreeMap;
 

@@ -2,6 +2,8 @@
 //!
 //! `time` is the median. The `mean` column is kept beside it and never judged. The lines of
 //! throughput under a row are its time again, so they are left out.
+//!
+//! With `AllocProfiler`, allocations are judged as counts once any row of the target allocates.
 
 use iron_envelope::{Benchmark, Envelope, Failure, Kind, Metric};
 

@@ -1,5 +1,9 @@
 //! The CSV and JSON exports of GenAI-Perf and of its successor, AIPerf. A file is one run at one
 //! load, which only the JSON names.
+//!
+//! A GenAI-Perf row is keyed by its concurrency and rate. The CSV has neither, so save both sides
+//! in the same way. iron judges the mean and the 99th percentile of each latency. A cancelled run
+//! is a failure.
 
 use std::collections::BTreeMap;
 

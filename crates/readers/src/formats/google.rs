@@ -1,4 +1,8 @@
 //! Google Benchmark's JSON. Repetitions are rows of one name, all from one process.
+//!
+//! For a Google Benchmark with `UseManualTime` or `UseRealTime`, iron judges `real_time` and only
+//! records `cpu_time`. A user counter has a direction if its name gives one. `error_occurred` is a
+//! failure.
 
 use std::collections::{HashMap, HashSet};
 

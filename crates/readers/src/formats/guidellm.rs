@@ -1,5 +1,8 @@
 //! guidellm's JSON report, which has a benchmark for each load. Latencies and rates are those of
 //! the requests that succeeded.
+//!
+//! A guidellm row is keyed by its strategy and its concurrency or rate. A sweep chooses its own
+//! rates, so between its two ends only `ok_rate` is judged.
 
 use iron_envelope::{Benchmark, Envelope, Failure, context};
 

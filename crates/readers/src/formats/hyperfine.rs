@@ -1,4 +1,7 @@
 //! hyperfine's JSON, of versions 1 and 2. Every time is a process of its own.
+//!
+//! hyperfine's command becomes the row's name, with its secrets redacted. Name it with `-n` if it
+//! holds a path that changes. A signal or an exit code other than 0 is a failure.
 
 use iron_envelope::{Benchmark, Better, Envelope, Failure, Metric, Summary, context};
 use iron_matching::Params;

@@ -1,4 +1,8 @@
 //! JMH's JSON. Each fork is a process, and its iterations are samples.
+//!
+//! A JMH row is keyed by its name, mode, threads and params. Of the secondary metrics, only
+//! `gc.alloc.rate.norm` is judged. If a mode contradicts its unit, the unit says which way is
+//! better, and the row has a caveat.
 
 use iron_envelope::{Benchmark, Better, Caveat, CaveatKind, Envelope, Metric, context, unit};
 use iron_matching::Params;

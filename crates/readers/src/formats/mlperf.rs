@@ -1,4 +1,7 @@
 //! The `mlperf_log_summary.txt` of MLPerf's LoadGen. A row's name is its scenario.
+//!
+//! iron judges the rates, and outside Offline also the mean latency and the scenario's percentile.
+//! An `INVALID` result is a failure.
 
 use iron_envelope::{Benchmark, Caveat, CaveatKind, Envelope, Failure, Metric};
 

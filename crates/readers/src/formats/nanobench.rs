@@ -1,5 +1,8 @@
 //! nanobench's JSON and CSV templates, and the Markdown table that it prints. The time is for one
 //! unit of a batch, as in the table, and a title other than the default is the row's variant.
+//!
+//! A nanobench row is keyed by its title, its name and `complexityN`, which the CSV lacks. The time
+//! is that of one unit of a batch. An overflow of iterations is a failure.
 
 use std::collections::HashSet;
 

@@ -1,5 +1,8 @@
 //! nvbench's JSON. In the 2021 layout states and summaries are objects, keyed by display name;
 //! since 2022 they are lists, and summaries have tags. Both give the same rows.
+//!
+//! Where an nvbench state has a GPU time, iron judges that and only records `cold_cpu_time`. A
+//! state that was skipped for an `Unexpected error` is a failure.
 
 use iron_envelope::Better::{self, Higher, Lower};
 use iron_envelope::{Benchmark, Envelope, Failure, Metric, Summary};

@@ -1,4 +1,7 @@
 //! Formats that hold one value for each name, and little else.
+//!
+//! Several flat JSON objects in one file are runs of one benchmark. If they differ in `name`,
+//! `benchmark`, `test` or `case`, that field names the row instead.
 
 use iron_envelope::{Benchmark, Better, CaveatKind, Envelope, Metric, Values};
 

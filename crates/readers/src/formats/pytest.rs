@@ -1,4 +1,6 @@
 //! pytest-benchmark's JSON. All rounds are samples from one process.
+//!
+//! A pytest-benchmark row is keyed by `fullname`.
 
 use iron_envelope::{Benchmark, Better, Envelope, Metric, Summary, context};
 

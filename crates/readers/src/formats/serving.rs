@@ -1,5 +1,15 @@
 //! The load generators of vLLM and SGLang. An object is one run at one load; runs at the same
 //! load are repeats. The model is context and not key, so two models compare, with a warning.
+//!
+//! A vLLM row is keyed by its rate, concurrency, prompts and burstiness. Runs in one file are not
+//! repeats if their backends or lengths differ.
+//!
+//! An SGLang row is keyed by its backend, dataset, rate, concurrency and lengths. Lines at the same
+//! load are repeats, unless one completed under 70% as many requests or tokens as another, or the
+//! server was set up differently.
+//!
+//! In both of those, a latency of 0 is a failure. An embedding, reranking or scoring run has no
+//! first token, so only its rates and its whole latency are judged.
 
 use std::collections::HashMap;
 

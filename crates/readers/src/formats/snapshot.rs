@@ -1,4 +1,7 @@
 //! Snapshots of the earlier `iron`, and its raw `{device, summary, results}` output.
+//!
+//! A row is keyed by `op` and `shape`, and by `subop` where both sides have it. A null value is a
+//! kernel that is not implemented, and `correct: false` is a failure.
 
 use iron_envelope::{Benchmark, CaveatKind, Envelope, Metric, Reference};
 

@@ -1,5 +1,9 @@
 //! The CSV of Triton's `perf_report`: the sizes, and then a column for each provider. A row here
 //! is one provider at one size. Only newer versions name the unit, as in `Triton (GB/s)`.
+//!
+//! Triton's file does not name its kernel, so compare one plot at a time. A row is keyed by its
+//! sizes and its `provider`, so `--by provider` compares the columns at each size. If the header
+//! names no unit, give `--higher-is-better` or `--lower-is-better`. An empty cell is a failure.
 
 use csv::StringRecord;
 use iron_envelope::{Benchmark, Envelope, Metric, unit};

@@ -1,5 +1,8 @@
 //! The JSON of `vitest bench`, which keeps the mean and deviation of one process's samples.
 //! Up to version 4 it comes from `--outputJson`, and since then from `--reporter json`.
+//!
+//! A vitest row is named like `bench/sort.bench.ts > suite > name`. From version 5, it starts with
+//! the file's name alone.
 
 use iron_envelope::{Benchmark, Envelope, Failure, Metric, Summary};
 

@@ -1,4 +1,13 @@
 //! Checks the signature of a result file, iron's own or InferenceBench's.
+//!
+//! iron verifies InferenceBench's method `dev-key`. The signed message is the SHA-256, in
+//! lower-case hex, of the document without `signature`, as Python's `json.dumps(sort_keys=True,
+//! separators=(",", ":"))` writes it. `signature.bundle` holds the Ed25519 signature in base64, and
+//! `signature.certificate` holds the PEM key. Python tells `20.0` from `20`, so a formatter that
+//! drops the `.0` breaks these signatures.
+//!
+//! The method `sigstore-cosign` needs Sigstore's certificate chain and log, so iron refuses it. Use
+//! InferenceBench's own `bench verify` for those files.
 
 mod python;
 

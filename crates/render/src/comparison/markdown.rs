@@ -1,7 +1,7 @@
 //! A comparison for a pull request, where the first line may be all that is read.
 
 use iron_envelope::{Caveat, CaveatKind};
-use iron_verdict::{Basis, Comparison, Row};
+use iron_verdict::{Basis, Comparison, DEFAULT_TOLERANCE, Row};
 
 use super::label::Label;
 use super::opening::opening;
@@ -11,26 +11,30 @@ use crate::document::{Block, Cell, Column, Document, Table, Tone};
 use crate::number::whole;
 use crate::remarks::Remarks;
 
-/// The parts of the report, each with the labels of its rows. Those of `OPEN` are shown, and the
-/// others are folded.
-type Section = (&'static str, &'static [Label]);
+/// The parts of the report. Those of `OPEN` are shown, and the others are folded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    Losses,
+    Of(Label),
+    WithinFloor,
+    NotCompared,
+}
 
-const LOSSES: Section = ("Regressions and failures", &[Label::Failed, Label::Regression]);
-
-const OPEN: [Section; 3] = [
-    LOSSES,
-    ("Probably worse", &[Label::ProbablyWorse]),
-    ("Counts that changed within tolerance", &[Label::WithinTolerance]),
+const OPEN: [(Section, &str); 3] = [
+    (Section::Losses, "Regressions and failures"),
+    (Section::Of(Label::ProbablyWorse), "Probably worse"),
+    (Section::Of(Label::WithinTolerance), "Counts that changed within tolerance"),
 ];
 
-const FOLDED: [Section; 7] = [
-    ("Possibly worse", &[Label::PossiblyWorse]),
-    ("Inconclusive", &[Label::Inconclusive]),
-    ("Improvements", &[Label::Improvement]),
-    ("No slower", &[Label::NoSlower]),
-    ("Missing, new, or with no verdict", &[Label::Missing, Label::New, Label::NoVerdict]),
-    ("Unchanged", &[Label::Unchanged]),
-    ("Spared", &[Label::Spared]),
+const FOLDED: [(Section, &str); 8] = [
+    (Section::Of(Label::PossiblyWorse), "Possibly worse"),
+    (Section::Of(Label::Inconclusive), "Inconclusive"),
+    (Section::Of(Label::Improvement), "Improvements"),
+    (Section::Of(Label::NoSlower), "No slower"),
+    (Section::WithinFloor, "Unchanged, but only within the noise floor"),
+    (Section::NotCompared, "Missing, new, or with no verdict"),
+    (Section::Of(Label::Unchanged), "Unchanged"),
+    (Section::Of(Label::Spared), "Spared"),
 ];
 
 /// More rows than this that have too few pairs are left out.
@@ -39,8 +43,16 @@ const MOST_UNJUDGED: usize = 10;
 /// Beyond this many, one side of one row would take a good part of a comment.
 const MOST_RUNS: usize = 200;
 
-fn is_in(row: &Row, (_, labels): Section) -> bool {
-    labels.contains(&Label::of(row))
+fn section(row: &Row) -> Section {
+    let has_moved = row.delta_rel.is_some_and(|delta| delta.abs() > DEFAULT_TOLERANCE);
+    match Label::of(row) {
+        Label::Failed | Label::Regression => Section::Losses,
+        Label::Missing | Label::New | Label::NoVerdict => Section::NotCompared,
+        Label::Unchanged if has_moved && row.noise_floor.is_some_and(|f| Some(f) == row.band) => {
+            Section::WithinFloor
+        }
+        label => Section::Of(label),
+    }
 }
 
 pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View) -> Document {
@@ -52,13 +64,14 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
         let text = format!("Left out: {} inconclusive rows; --all shows them.", whole(unjudged));
         Block::Text(Tone::Dim, text)
     });
-    let (losses, others): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(|row| is_in(row, LOSSES));
+    let (losses, others): (Vec<&Row>, Vec<&Row>) =
+        rows.iter().partition(|row| section(row) == Section::Losses);
     let runs_of_losses = runs(&losses, view);
     let with_method = summary::timing(comparison).is_none();
     let mut remarks = Remarks::new(rows.iter().map(|row| row.caveats.as_slice()));
     let mut document = Document { blocks: opening(comparison, view), ..Document::default() };
-    for section @ (title, _) in OPEN {
-        let rows: Vec<&Row> = rows.iter().copied().filter(|row| is_in(row, section)).collect();
+    for (wanted, title) in OPEN {
+        let rows: Vec<&Row> = rows.iter().copied().filter(|row| section(row) == wanted).collect();
         if !rows.is_empty() {
             let table = Table {
                 has_appendix: !runs_of_losses.rows.is_empty(),
@@ -68,8 +81,8 @@ pub(super) fn document(comparison: &Comparison, mut rows: Vec<&Row>, view: &View
             document.blocks.extend([Block::Heading(title), Block::Table(table)]);
         }
     }
-    let folds = FOLDED.map(|section @ (title, _)| {
-        let rows: Vec<&Row> = rows.iter().copied().filter(|row| is_in(row, section)).collect();
+    let folds = FOLDED.map(|(wanted, title)| {
+        let rows: Vec<&Row> = rows.iter().copied().filter(|row| section(row) == wanted).collect();
         let table = verdicts(&rows, with_method, &mut remarks);
         fold(format!("{title} ({})", whole(rows.len())), table)
     });

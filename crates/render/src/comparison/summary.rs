@@ -29,7 +29,7 @@ pub(super) fn decision(comparison: &Comparison) -> (Tone, &'static str) {
     match comparison.decision {
         Decision::Fail => (Tone::Bad, "Fail"),
         Decision::NothingJudged => (Tone::Warn, "Nothing judged"),
-        Decision::Pass if is_same_code(comparison) => (Tone::Plain, "Pass"),
+        Decision::Pass if is_same_code(comparison) => (Tone::Plain, "Same code"),
         Decision::Pass => (Tone::Good, "Pass"),
         _ => (Tone::Warn, "Undecided"),
     }

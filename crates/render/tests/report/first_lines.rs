@@ -66,7 +66,8 @@ fn a_probable_loss_comes_before_a_larger_one_that_may_be_noise() {
     let order = Vec::from_iter(comparison.metrics.iter().map(|row| &*row.benchmark));
     assert_eq!(order, ["likely", "wild", "flat"]);
     assert!(
-        render(&comparison, Format::Table).ends_with("3 inconclusive rows (1 probably worse)\n")
+        render(&comparison, Format::Table)
+            .ends_with("1 probably worse, 1 possibly worse, 1 inconclusive\n")
     );
     assert_eq!(
         [1, 2, 3].map(|count| first_line(&compare(rows[..count].to_vec()))),
@@ -96,7 +97,7 @@ fn the_next_steps_fit_what_was_compared() {
     assert_eq!(
         parse(&report).items[..3],
         [
-            "To find the cause: iron explain -f 'a b' --against origin/dev",
+            "To find the function: iron explain -f 'a b' --against origin/dev",
             "If it is intended, run again with: --accept 'a b'",
             "Or accept it in a commit: git commit --allow-empty -m 'Accept the change' \
              --trailer 'Iron-Accept: a b'",

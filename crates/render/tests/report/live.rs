@@ -54,7 +54,8 @@ fn figures_that_restate_one_measurement_are_tallied_as_the_rows_that_they_are() 
     let comparison = compare([(clocks(old), clocks(new))]);
     assert_eq!(comparison.metrics.len(), 2);
     assert!(FOR_PEOPLE.iter().all(|&form| {
-        render(&comparison, form).contains("Fail: 2 regressions. a is 50% slower in wall_time")
+        render(&comparison, form)
+            .contains("Fail: 2 regressions. At worst, a is 50% slower in wall_time")
     }));
 }
 

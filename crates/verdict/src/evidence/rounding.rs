@@ -1,4 +1,15 @@
 //! Figures that a tool printed with so few digits that rounding alone could seem a change.
+//!
+//! - A count that is steady on each side, such as 0 and then 1, is a change. An interim analysis
+//!   needs six pairs to say so.
+//! - A count that flips between two neighbouring values is `no_change`, unless its mean moved by
+//!   more than three quarters of a step. It is then `inconclusive`.
+//! - Times that are all the same are `no_change`, and the row's threshold is one whole step, since
+//!   no smaller change could show.
+//! - Times that all lie within one step, such as 1 ns and then 2 ns, are never a regression or an
+//!   improvement. Where they would be one, the row is `inconclusive` and asks for more digits.
+//! - Values that span more than one step get the usual test, because their noise evens the rounding
+//!   out.
 
 use iron_envelope::{CaveatKind, Metric};
 use iron_stats::percent;

@@ -1,4 +1,19 @@
 //! Whether live pairs rule out that the two sides are the same.
+//!
+//! Pairs are judged as pairs however few they are. With fewer than six, the posterior is a
+//! moderated t, which is the plain mean with a fixed prior of one more pair that lies 2% away from
+//! it.
+//!
+//! The exact test cannot reach its level with so few pairs. So pairs that all agree also count as a
+//! change in two cases, both of which assume more about the noise than the exact test does.
+//!
+//! - The change is steady. The pairs include both orders, and they pass a t-test that is ten times
+//!   stricter. Where runs have two modes, one pair in four can seem a steady loss by chance, so
+//!   (1/4)^pairs must also be under the row's level.
+//! - The change is large. It passes the moderated t-test, and it would still be significant if each
+//!   pair's log ratio had a standard deviation of 0.22. With three pairs, a single row must take
+//!   about 1.4 times as long. That rises to 1.6 times in a suite of 20 rows, and to 1.8 times in a
+//!   suite of 1,000.
 
 use iron_stats::{Estimate, FEWEST_TO_TRIM, PairedEstimate, median, sign_flip};
 

@@ -64,11 +64,13 @@ impl Harness for Gungraun {
         trial.size
     }
 
-    /// With an empty home it has no baseline of its own to judge against.
+    /// Without `--bench` it only tries each benchmark. With an empty home it has no baseline of its
+    /// own to judge against.
     fn invoke(&self, _: &Program, order: &Order<'_>) -> Invocation {
         let home = order.scratch.join("gungraun");
         _ = std::fs::remove_dir_all(&home);
-        let mut args = vec!["--output-format=json".to_owned(), format!("--home={}", text(&home))];
+        let mut args = ["--bench", "--output-format=json"].map(String::from).to_vec();
+        args.push(format!("--home={}", text(&home)));
         args.extend(order.cases.iter().map(|&case| case.to_owned()));
         Invocation { args, ..Invocation::default() }
     }

@@ -89,7 +89,7 @@ struct Subject {
 
 /// Show one row, with every reason for its confidence
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  iron catalog show 3fa9")]
+#[command(after_help = "Example:\n  iron catalog show c510")]
 struct Show {
     /// The row's id, or the start of it
     id: String,

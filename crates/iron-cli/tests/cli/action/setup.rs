@@ -210,5 +210,5 @@ fn the_steps_for_a_python_project_leave_a_clean_tree_that_can_be_gated() {
         format!("{}:{}", sandbox.read(sandbox.home("path")).trim(), std::env::var("PATH").unwrap());
     Run::of(sandbox.iron_command(&["bench", "--strict"]).env("PATH", path))
         .exits(0)
-        .reports("Quiet");
+        .reports("Same code");
 }

@@ -1,4 +1,18 @@
 //! CSV with name and value columns, as a script or a spreadsheet saves it.
+//!
+//! A column is bookkeeping, and is neither read nor saved, if its title has only words for when,
+//! where, who or how steadily. Examples are `date`, `host`, `git_sha`, `branch`, `version`, `note`,
+//! `seed`, `iterations`, `stddev`, `min_ms` and `error`. A version, branch or tag does become a
+//! param where rows of one key differ in it. So does `iterations`, where the value grows with a
+//! tenfold difference. Rows of several commits are repeats, as in a history, and a warning says so.
+//!
+//! A row such as `Total` or `Average` that equals the sum or the mean of the others is recorded and
+//! not judged, and a warning says so.
+//!
+//! A spreadsheet's spelling of a key matches the plain one, so `64.0` matches `64`, `1,024` matches
+//! `1024`, `1.00E+06` matches `1000000`, and `TRUE` matches `true`. `3.10` and `3.1` may be two
+//! versions, so they match only where neither has an exact partner, and they are never repeats of
+//! each other.
 
 mod layout;
 mod totals;

@@ -2,6 +2,16 @@
 //!
 //! Each package is a process, and the repeats of `-count` are its samples. Where the same
 //! package was run again into the same file, that is another process.
+//!
+//! The key is the package and the name with its `-N`, which is GOMAXPROCS, so pin that with `-cpu`
+//! to compare two machines. `B/op` and `allocs/op` are counts, and iron obeys `Unit` lines that
+//! have `better=` or `assume=exact`. A `FAIL`, a panic or a build error is a failure.
+//!
+//! A configuration line such as `toolchain: tip` holds until its key is given again. If one
+//! benchmark ran under two values in one file, the key becomes a param. Otherwise it is context, so
+//! a file from one toolchain can be compared with a file from another. iron passes over keys for
+//! dates, seeds and log levels, and lines that a benchmark prints while it runs. The value of a key
+//! such as `host` or `token` keeps rows apart, but it is not saved.
 
 mod configuration;
 mod line;

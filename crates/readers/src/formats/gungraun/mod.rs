@@ -1,5 +1,7 @@
 //! Gungraun, formerly iai-callgrind: what it prints, and its JSON summaries. A row's name is its
 //! module path and its id. The arguments are left out, since each version spells them differently.
+//!
+//! iron judges instructions, estimated cycles, errors, and DHAT's bytes and blocks.
 
 mod figures;
 mod json;

@@ -1,5 +1,9 @@
 //! k6's end-of-test summary: the JSON of `--summary-export` or `handleSummary`, the newer
 //! machine-readable JSON, or the text that k6 prints. A test is one row.
+//!
+//! iron judges the median and the 95th percentile of each trend, but not those of a request's
+//! phases. `--summary-export` gives your own trends no unit. A crossed k6 threshold is a failure,
+//! and so is a printed figure that was cut short.
 
 mod test;
 mod text;

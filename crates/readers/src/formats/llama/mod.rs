@@ -2,6 +2,16 @@
 //!
 //! A row's key holds each setting that is not llama-bench's default. Keying by the settings that
 //! vary within a file would rename a row whenever another was added.
+//!
+//! The backend is context, so two builds can be compared. The JSON has the samples, while the other
+//! modes have only a mean and a deviation. A list that was left open is a failure.
+//!
+//! llama-bench's defaults have changed: `fa` was 0 and is now `auto`, and `ngl` was 99 and is now
+//! -1. A key leaves out both the old and the new default, so that two versions can be compared, and
+//! a warning says where they differ. Where one input has both, its keys spell them out, and they
+//! still match a file that has only one. A field that iron does not know, such as a fork's, is
+//! treated in the same way. llama-bench's table hides the usual number of threads on a GPU, and
+//! `ngl` on a CPU. Such a row matches a row of the JSON, with a warning, if only one fits.
 
 mod records;
 mod row;
