@@ -53,9 +53,9 @@ fn compare_at(envelopes: [&Envelope; 2], options: &Options, is_interim: bool) ->
     };
     let expected_rows: usize = candidate.results.iter().map(|result| result.metrics.len()).sum();
     let [mut rows, more_rows] = in_halves(benchmarks.len(), |part| {
-        // Each half has room for both, so that joining them moves only the second. Pages that are
-        // never touched cost no memory.
-        let mut rows = Vec::with_capacity(if part.is_empty() { 0 } else { expected_rows });
+        // The first half has room for both, so that joining them moves only the second.
+        let room = if part.start == 0 { expected_rows } else { part.len() };
+        let mut rows = Vec::with_capacity(room);
         for benchmark in &benchmarks[part] {
             let has_base_failed = benchmark.results[0].is_some_and(has_failed_live);
             benchmark.add_rows(&mut rows, has_base_failed, analysis);

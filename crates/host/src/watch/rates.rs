@@ -92,14 +92,17 @@ impl Window<'_> {
         let owns_disk = self.usage.own_disk_bytes * 10 >= self.growth(|c| c.disk_bytes);
         let owns_memory = self.usage.own_faults * 2 >= self.growth(|c| c.faults)
             || owns_disk && self.usage.own_disk_bytes > 0;
-        let owns_cpu = self.cores(self.usage.others()) < BUSY_PROGRAM;
+        let others = self.cores(self.usage.others());
+        let stalled =
+            |microseconds| (self.growth(microseconds) as f64 / 1e6 / self.seconds).min(1.0);
         let stalls = [
-            ("a processor", self.growth(|c| c.cpu_stall), owns_cpu),
-            ("memory", self.growth(|c| c.memory_stall), owns_memory),
-            ("the disk", self.growth(|c| c.disk_stall), owns_disk),
+            // Two sides on one core always wait for each other, and other work can only add to
+            // that while it runs.
+            ("a processor", stalled(|c| c.cpu_stall).min(others), others < BUSY_PROGRAM),
+            ("memory", stalled(|c| c.memory_stall), owns_memory),
+            ("the disk", stalled(|c| c.disk_stall), owns_disk),
         ];
-        let describe = |(resource, microseconds, is_own): (&str, i64, bool)| {
-            let share = (microseconds as f64 / 1e6 / self.seconds).min(1.0);
+        let describe = |(resource, share, is_own): (&str, f64, bool)| {
             (!is_own && share >= STALL).then(|| format!("{resource} {}", percent(share)))
         };
         let parts: Vec<_> = stalls.into_iter().filter_map(describe).collect();

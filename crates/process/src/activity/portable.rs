@@ -30,9 +30,6 @@ impl Family {
 
     pub(crate) fn resume(&self) {}
 
-    #[cfg(unix)]
-    pub(crate) fn stop_each(&self) {}
-
     pub(crate) fn wake_stragglers(&self) {}
 }
 

@@ -40,7 +40,8 @@ class Stopwatch:
         """Times the calls of the test's fixture or, if it has none, the whole test."""
         fixture = item.funcargs.get("codspeed_benchmark", item.funcargs.get("benchmark"))
         runtest = item.runtest
-        owner, timed = (item, {"runtest": lambda: self.call(runtest)})
+        owner = item
+        timed: dict[str, Any] = {"runtest": lambda: self.call(runtest)}
         if fixture is not None:
             owner, timed = type(fixture), {"__call__": self.call, "pedantic": self.pedantic}
         earlier = {name: getattr(owner, name, None) for name in timed}

@@ -194,12 +194,11 @@ def size_and_time(config: Any, variables: Mapping[str, str]) -> None:
     """Gives the benchmarks of one run their length and their clock."""
     ORDER["clock"] = iron_worker.clock_of(ORDER, variables)
     if hasattr(config, "_benchmarksession"):
-        from pytest_benchmark.utils import NameWrapper
-
+        utils: Any = importlib.import_module("pytest_benchmark.utils")
         options = config._benchmarksession.options
         options["max_time"] = ORDER["seconds"]
         if ORDER["is_live"]:
-            options.update(timer=NameWrapper(ORDER["clock"]), min_time=iron_codspeed.ROUND_SECONDS, min_rounds=1)
+            options.update(timer=utils.NameWrapper(ORDER["clock"]), min_time=iron_codspeed.ROUND_SECONDS, min_rounds=1)
 
 
 def write_results(config: Any) -> None:

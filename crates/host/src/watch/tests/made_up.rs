@@ -129,6 +129,17 @@ fn stalls_count_only_where_the_benchmark_does_not_explain_them() {
 }
 
 #[test]
+fn other_work_is_blamed_for_no_more_waiting_than_it_ran() {
+    let tree = machine();
+    stall(&tree, "cpu", 0);
+    let findings = during(&tree, 1.0, || {
+        stall(&tree, "cpu", 960_000);
+        process(&tree, 30, "updater", 1, [5025, 0]);
+    });
+    assert!(said(&findings, CaveatKind::Pressure).contains("a processor 25% of the time"));
+}
+
+#[test]
 fn swapping_is_found_and_old_swapping_is_not() {
     let tree = machine();
     let swap = || tree.write("proc/vmstat", "pswpin 1000\npswpout 3000");
