@@ -93,16 +93,21 @@ impl GroupState {
             true => 1,
             false => self.best_cluster_size(open().map(CaseState::cost).sum()),
         };
-        let is_used_up = uses >= wanted_uses || least_used.is_none() && wanted_uses == 1;
+        // A cluster that the case has not had may be busy for long, as when its workers are starting.
+        let free_uses = least_used.map_or(usize::MAX, |cluster| case.uses_of(cluster));
+        let is_used_up = uses >= wanted_uses
+            || least_used.is_none() && wanted_uses == 1
+            || self.clusters < FEWEST_CLUSTERS && free_uses > 0;
         // A new cluster of workers may end the oldest, which every case should have had by then.
         let displaces = self.group.has_workers && alive.len() == room;
         let is_awaited = displaces
             && (self.busy.contains(&alive.start)
                 || uses < 2 * wanted_uses && open().any(|other| other.uses_of(alive.start) == 0));
         let is_affordable = 2 * self.cost_of_cluster() < time_left;
+        let should_wait = is_affordable && free_uses >= 2 * wanted_uses && !self.busy.is_empty();
         match alive.is_empty() || is_used_up && is_affordable && !is_awaited {
             true => Some(self.clusters),
-            false => least_used,
+            false => least_used.filter(|_| !should_wait),
         }
     }
 

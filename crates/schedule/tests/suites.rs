@@ -50,6 +50,8 @@ struct Run {
     advice: Option<(Duration, Duration)>,
     /// The cluster of each job, in the order of their starts.
     clusters: Vec<usize>,
+    /// The same for the pairs of each case.
+    clusters_of_pairs: Vec<Vec<usize>>,
 }
 
 fn normal(rng: &mut Rng) -> f64 {
@@ -75,6 +77,7 @@ impl Suite {
         let budget = Budget { limit, is_firm: true, lanes: self.lanes };
         let mut schedule = Schedule::new(vec![group], Goal::Comparison(&options), &plan, budget);
         let (mut spent, mut advice, mut clusters) = Default::default();
+        let mut clusters_of_pairs = vec![Vec::new(); self.cases];
         let mut running = Vec::<(Duration, Job, JobResult)>::new();
         loop {
             let mut note = |event: Event<'_>| {
@@ -90,6 +93,8 @@ impl Suite {
                 let is_new = !<[usize]>::contains(Vec::as_slice(&clusters), &job.cluster);
                 let result = self.result(&job, is_new, seed, &mut rng);
                 clusters.push(job.cluster);
+                let number: usize = job.cases[0].label().parse().unwrap();
+                clusters_of_pairs[number].extend((job.task == Task::Pair).then_some(job.cluster));
                 running.push((spent + result.elapsed + result.preparing, job, result));
                 assert!(running.len() <= self.lanes);
             }
@@ -103,6 +108,7 @@ impl Suite {
             spent,
             advice,
             clusters,
+            clusters_of_pairs,
         }
     }
 
@@ -148,6 +154,18 @@ fn a_slow_start_is_paid_for_a_few_workers_and_a_quick_one_for_every_pair() {
     let workers =
         |startup| HashSet::<_>::from_iter(Suite { startup, ..QUIET }.run(1).clusters).len();
     assert_eq!([Duration::from_secs(4), PAIR / 10].map(workers), [8, 14]);
+}
+
+#[test]
+fn a_case_does_not_spend_its_pairs_on_one_worker_while_another_is_starting() {
+    for (cases, lanes, room) in [(1, 2, 16), (3, 2, 16), (10, 4, 16), (3, 2, 2)] {
+        let run = Suite { cases, lanes, room, startup: Duration::from_secs(4), ..QUIET }.run(1);
+        for clusters in run.clusters_of_pairs {
+            let first = &clusters[..10];
+            let uses = |cluster| first.iter().filter(|&other| other == cluster).count();
+            assert!(first.iter().all(|cluster| uses(cluster) <= 2), "{cases} cases: {clusters:?}");
+        }
+    }
 }
 
 #[test]
