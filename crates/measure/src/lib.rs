@@ -17,6 +17,7 @@ mod profile;
 mod rendezvous;
 mod run;
 mod runner;
+mod scatter;
 mod session;
 mod sparing;
 mod suite;

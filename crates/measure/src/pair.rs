@@ -15,6 +15,7 @@ use crate::pair_order::{Observed, PairOrder, has_failed, size_for_both};
 use crate::plain_check::Checker;
 use crate::planned::PlannedWorkload;
 use crate::probe::probe;
+use crate::scatter::LENGTHENING;
 
 /// A program that starts sooner than this is checked in a process of its own, and not in a worker.
 const QUICK_START: Duration = Duration::from_millis(50);
@@ -49,13 +50,22 @@ pub(crate) fn run_probe(
     JobResult { findings: found.map(finding).collect(), ..JobResult::default() }
 }
 
+/// The time that one case of a job may count on.
+#[derive(Clone, Copy)]
+pub(crate) struct Allowance {
+    /// For the long pair of its check against a plain run.
+    pub check: Duration,
+    /// For all its further pairs.
+    pub pairs: Duration,
+}
+
 /// Runs both sides in the job's layout, which is twice where a layout is a twin of two links. It also
-/// gives the time of any check against a plain run, whose long pair may take the `allowance`.
+/// gives the time of any check against a plain run.
 pub(crate) fn run_pair(
     job: &Job,
     planned: &PlannedWorkload<'_>,
     lane: &mut Lane<'_>,
-    allowance: Duration,
+    allowance: Allowance,
 ) -> (JobResult, Duration) {
     let is_as_built = planned.learnt().as_built.contains(&job.size);
     let layout = if is_as_built { None } else { lane.layout_of(planned, job.cluster) };
@@ -74,7 +84,15 @@ pub(crate) fn run_pair(
         let is_paired = job.task == Task::Pair && job.sides.baseline && job.sides.candidate;
         if is_paired && twin == 0 && result.findings.iter().all(|own| own.obstacles.is_empty()) {
             let (began, preparing) = (Instant::now(), lane.preparing);
-            check_against_plain(order, &observed, planned, lane, allowance, &mut result.findings);
+            check_against_plain(
+                order,
+                &observed,
+                planned,
+                lane,
+                allowance.check,
+                &mut result.findings,
+            );
+            lengthen_scattered(order, &observed, planned, allowance.pairs, &mut result.findings);
             (checking, lane.preparing) = (began.elapsed(), preparing);
         }
         for side in Side::BOTH {
@@ -165,6 +183,24 @@ fn check_against_plain(
         learnt.sizes.push(size);
         learnt.as_built.extend((obstacle == Obstacle::Inflated).then_some(place));
         findings[at] = Finding { obstacles: vec![obstacle], size: place };
+    }
+}
+
+/// Adds to a harness's findings which of its cases need longer runs.
+fn lengthen_scattered(
+    pair: PairOrder<'_>,
+    observed: &Observed,
+    planned: &PlannedWorkload<'_>,
+    time_for_case: Duration,
+    findings: &mut [Finding],
+) {
+    let Some(harness) = planned.workload.harness().filter(|own| own.is_timed()) else { return };
+    let mut learnt = planned.learnt();
+    for at in learnt.scatter.note_pair(pair, observed, planned.scope(), time_for_case) {
+        if findings[at].obstacles.is_empty() {
+            let size = learnt.place_of(harness.lengthen(pair.size, LENGTHENING));
+            findings[at] = Finding { obstacles: vec![Obstacle::Scattered], size };
+        }
     }
 }
 

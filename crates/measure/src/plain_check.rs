@@ -34,7 +34,7 @@ const LEAST_DISAGREEMENT: f64 = 0.07;
 const MOST_INFLATION: f64 = 2.0;
 
 /// For each judged figure, by its row and its name, the log of its cost on each side.
-type Costs = BTreeMap<(String, String), BySide<f64>>;
+pub(crate) type Costs = BTreeMap<(String, String), BySide<f64>>;
 
 /// What the cases of one workload have given so far.
 #[derive(Default)]
@@ -102,7 +102,7 @@ impl PlainCheck {
     }
 }
 
-fn costs_of(order: PairOrder<'_>, observed: &Observed, scope: Scope) -> Vec<Costs> {
+pub(crate) fn costs_of(order: PairOrder<'_>, observed: &Observed, scope: Scope) -> Vec<Costs> {
     costs(order.cases, observed, (order.method.clock == Clock::Cpu).then_some(scope))
 }
 
@@ -189,7 +189,7 @@ fn change(cost: &BySide<f64>) -> f64 {
     cost.candidate - cost.baseline
 }
 
-fn changes(pairs: &[Costs], figure: &(String, String)) -> Vec<f64> {
+pub(crate) fn changes(pairs: &[Costs], figure: &(String, String)) -> Vec<f64> {
     pairs.iter().filter_map(|pair| pair.get(figure)).map(change).collect()
 }
 

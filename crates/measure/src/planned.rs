@@ -18,6 +18,7 @@ use crate::built::BuiltWorkload;
 use crate::layouts::{Layouts, Linkers};
 use crate::obstacles::SeenInPairs;
 use crate::plain_check::PlainCheck;
+use crate::scatter::Scatter;
 use crate::session::Session;
 
 /// A longer answer is saved as its start and its hash.
@@ -70,6 +71,7 @@ pub(crate) struct Learnt {
     /// The places of the sizes that are for the program as it was built.
     pub as_built: Vec<usize>,
     pub plain_check: PlainCheck,
+    pub scatter: Scatter,
     /// A case that could not be sized beforehand has taken far longer than was asked.
     pub is_long_winded: bool,
     /// The cases that have failed in a worker, and worked in a process of their own.

@@ -14,7 +14,7 @@ use iron_schedule::{Budget, BySide, Job, JobResult, Task};
 use iron_verdict::TimeSpent;
 
 use crate::lane::Lane;
-use crate::pair::{run_pair, run_probe};
+use crate::pair::{Allowance, run_pair, run_probe};
 use crate::plain_check;
 use crate::planned::PlannedWorkload;
 use crate::run::MOST_WORKERS;
@@ -43,8 +43,8 @@ pub(crate) struct Work<'a> {
     pub budget: Budget,
     /// When the budget's time began.
     began: Instant,
-    /// How long the check against a plain run may take for each case.
-    check_allowance: Duration,
+    /// How many cases are to be measured.
+    cases: usize,
 }
 
 /// A job that has ended, with its lane, its result and its whole time.
@@ -72,8 +72,7 @@ impl<'a> Runner<'a> {
         for (label, planned) in &workloads {
             watcher.expect(label, planned.built().flat_map(|built| built.programs()).collect());
         }
-        let check_allowance = plain_check::allowance(budget.limit, cases);
-        let work = Work { workloads, sessions, budget, began, check_allowance };
+        let work = Work { workloads, sessions, budget, began, cases };
         Self { planning: work.spent(), work, lanes, watcher, busy: Duration::ZERO }
     }
 
@@ -157,7 +156,11 @@ impl Work<'_> {
         let planned = &self.workloads[&job.cases[0].bench];
         let (began, prepared) = (self.spent(), lane.preparing);
         let left = self.budget.limit.map_or(Duration::MAX, |all| all.saturating_sub(began));
-        let allowance = self.check_allowance.min(left / 4 / job.cases.len() as u32);
+        let check = plain_check::allowance(self.budget.limit, self.cases);
+        let allowance = Allowance {
+            check: check.min(left / 4 / job.cases.len() as u32),
+            pairs: (left / self.cases.max(1) as u32).saturating_mul(self.budget.lanes as u32),
+        };
         let (mut result, checking) = match job.task {
             Task::Probe => (run_probe(job, planned, lane), Duration::ZERO),
             Task::WarmUp | Task::Pair => run_pair(job, planned, lane, allowance),

@@ -39,6 +39,8 @@ pub enum Obstacle {
     FailedProbe,
     /// A long run showed another change than the short ones did.
     TooShort,
+    /// Its short runs were too noisy to decide it soon.
+    Scattered,
     /// A plain run gave a far better figure.
     Inflated,
 }
@@ -47,7 +49,7 @@ impl Obstacle {
     /// What it did to a case whose sides ended up in this `mode`.
     pub fn explain(self, mode: Mode) -> String {
         let effect = match self {
-            Self::TooShort => "its runs were made longer",
+            Self::TooShort | Self::Scattered => "its runs were made longer",
             Self::Inflated => "it was measured as a plain run is",
             _ if mode == Mode::Slices => "the sides shared the machine in slices",
             _ => "the sides took turns",
@@ -68,6 +70,7 @@ impl Obstacle {
             }
             Self::FailedProbe => "a run failed while iron was checking how it uses the machine",
             Self::TooShort => "a long run showed another change than short ones did",
+            Self::Scattered => "short ones scattered widely",
             Self::Inflated => "iron's quieter way made it over twice as slow",
         };
         format!("{effect}, because {cause}")
@@ -75,7 +78,7 @@ impl Obstacle {
 
     /// Whether the case's runs get another size, so that its earlier pairs stop counting.
     pub(crate) fn resizes(self) -> bool {
-        matches!(self, Self::TooShort | Self::Inflated)
+        matches!(self, Self::TooShort | Self::Scattered | Self::Inflated)
     }
 
     /// Whether the sides could still share the machine in slices.
@@ -86,7 +89,7 @@ impl Obstacle {
     /// The quietest method that is left to a case of this group.
     pub fn method_left(self, tried: Method, group: &Group) -> Method {
         match self {
-            Self::TooShort => tried,
+            Self::TooShort | Self::Scattered => tried,
             _ if self.allows_slices() && tried.mode != Mode::Turns && group.may_slice => {
                 method(Clock::Wall, Mode::Slices)
             }
