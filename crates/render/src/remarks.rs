@@ -17,6 +17,8 @@ pub(crate) struct Remarks<'a> {
     shared: Vec<Shared<'a>>,
     /// The positions of the shared caveats that have been met, in order.
     listed: Vec<usize>,
+    /// How many of those have a mark. One that every row has needs none.
+    marked: usize,
 }
 
 struct Shared<'a> {
@@ -41,7 +43,7 @@ impl<'a> Remarks<'a> {
             .map(|((_, message), uses)| Shared { message, uses, number: None })
             .collect();
         let positions = shared.iter().enumerate().map(|(at, one)| (one.message, at)).collect();
-        Self { rows: rows.len(), positions, shared, listed: Vec::new() }
+        Self { rows: rows.len(), positions, shared, listed: Vec::new(), marked: 0 }
     }
 
     /// A row's marks, such as `[1,3]`, and the caveats that are its alone. Shared caveats are
@@ -54,20 +56,24 @@ impl<'a> Remarks<'a> {
                 continue;
             };
             let shared = &mut self.shared[position];
+            let is_marked = shared.uses < self.rows;
             let number = *shared.number.get_or_insert_with(|| {
                 self.listed.push(position);
-                self.listed.len()
+                self.marked += usize::from(is_marked);
+                self.marked
             });
-            marks.extend((shared.uses < self.rows).then(|| number.to_string()));
+            marks.extend(is_marked.then(|| number.to_string()));
         }
         (if marks.is_empty() { String::new() } else { format!("[{}]", marks.join(",")) }, own)
     }
 
     pub(crate) fn into_block(self) -> Block {
-        let note = |(at, &position): (usize, &usize)| match self.shared[position] {
-            Shared { message, uses, .. } if uses < self.rows => format!("[{}] {message}", at + 1),
+        let note = |&position: &usize| match self.shared[position] {
+            Shared { message, uses, number: Some(number) } if uses < self.rows => {
+                format!("[{number}] {message}")
+            }
             Shared { message, .. } => format!("Every row: {message}"),
         };
-        Block::Notes(Tone::Dim, self.listed.iter().enumerate().map(note).collect())
+        Block::Notes(Tone::Dim, self.listed.iter().map(note).collect())
     }
 }

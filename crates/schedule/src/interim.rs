@@ -95,7 +95,7 @@ pub(crate) fn analyse(
             case.cost()
         );
         let places = rows.iter().filter(|row| row.is_open()).filter_map(|row| row.positions[1]);
-        let caveat = Caveat::new(CaveatKind::Incomplete, message);
+        let caveat = Caveat::new(CaveatKind::Undecided, message);
         case.given_up = places.map(|at| (at as usize, caveat.clone())).collect();
     }
 }

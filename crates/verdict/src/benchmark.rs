@@ -101,7 +101,12 @@ impl<'a> Matched<'a> {
             if original.is_none() {
                 findings[at].explain(&mut rows[at]);
             }
-            ruling.caveats.iter().for_each(|caveat| rows[at].warn(caveat.kind, &caveat.message));
+            for caveat in &ruling.caveats {
+                // Why a benchmark was left undecided says nothing of its rows that were decided.
+                if caveat.kind != CaveatKind::Undecided || rows[at].is_open() {
+                    rows[at].warn(caveat.kind, &caveat.message);
+                }
+            }
         }
         // A lost check may hide a wrong answer, which no accepted slowdown excuses.
         if ruling.lost_checks.is_empty() {

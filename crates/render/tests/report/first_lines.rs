@@ -188,7 +188,7 @@ fn a_caveat_of_many_rows_is_said_once() {
     for report in FOR_PEOPLE.map(|form| render(&comparison, form)) {
         let counts = ["on all of them", "on half"].map(|text| report.matches(text).count());
         assert_eq!(counts, [1, 1], "{report}");
-        assert_eq!(report.replace("\\]", "]").matches("[2]").count(), 6, "{report}");
+        assert_eq!(report.replace("\\]", "]").matches("[1]").count(), 6, "{report}");
     }
 }
 

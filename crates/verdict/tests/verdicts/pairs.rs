@@ -1,7 +1,7 @@
 //! Live pairs of made-up timings, whose truth is known.
 
 use fastrand::Rng;
-use iron_envelope::{Better, Envelope, Layout, Method, Metric, Pairing};
+use iron_envelope::{Better, Caveat, CaveatKind, Envelope, Layout, Method, Metric, Pairing};
 use iron_verdict::Verdict::{Improvement, Inconclusive, NoChange, Regression};
 use iron_verdict::{Basis, Options, Row, compare_so_far};
 
@@ -186,4 +186,20 @@ fn a_shifted_layout_needs_one_per_cent_more_for_a_change_and_clears_no_more() {
     assert_eq!(verdict(Layout::Shuffled, 1.025), Regression);
     let shifted = [1.015, 1.025, 1.035].map(|ratio| verdict(Layout::Shifted, ratio));
     assert_eq!(shifted, [NoChange, Inconclusive, Regression]);
+}
+
+#[test]
+fn why_a_benchmark_was_given_up_is_said_only_on_its_undecided_rows() {
+    let result = |noisy: &[f64]| {
+        let mut steady = times(&[1.0; 20]);
+        steady.name = "steady".into();
+        let mut result = named("b", times(noisy)).with_metric(steady);
+        result.caveats.push(Caveat::new(CaveatKind::Undecided, "given up"));
+        vec![paired(result, &pairing(20, 2))]
+    };
+    let all = rows(result(&[1.0; 20]), result(&[0.5, 2.0].repeat(10)));
+    assert_eq!(all.iter().filter(|row| row.is_open()).count(), 1);
+    for row in all {
+        assert_eq!(row.caveats.iter().any(|own| own.message == "given up"), row.is_open());
+    }
 }
