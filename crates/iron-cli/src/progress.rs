@@ -1,6 +1,9 @@
 //! Shows how a measurement is going: a bar on a terminal, and a line now and then elsewhere.
 
 use std::io::{self, IsTerminal};
+use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -13,6 +16,9 @@ use crate::ui;
 
 /// How often a log gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+/// A step that takes this long is named again, so that a run that hangs is not a silent wait.
+const REMINDER_INTERVAL: Duration = Duration::from_secs(40);
 
 /// Drawing wakes the terminal, which competes with the benchmark. So the bar is redrawn seldom,
 /// and only between runs.
@@ -33,9 +39,54 @@ pub(crate) fn shown<T>(work: impl FnOnce(&mut Progress<'_>) -> T) -> T {
         is_suite: false,
         began: Instant::now(),
     };
-    let done = work(&mut |event| display.show(&event));
+    let step = Mutex::new(None);
+    let done = thread::scope(|scope| {
+        let (_is_working, has_ended) = mpsc::channel();
+        scope.spawn(|| remind(&step, has_ended));
+        work(&mut |event| {
+            display.show(&event);
+            if let Some(next) = Step::of(&event) {
+                *step.lock().expect("a reminder does not panic") = Some(next);
+            }
+        })
+    });
     ui::set_bar(None);
     done
+}
+
+/// What was begun last.
+struct Step {
+    doing: String,
+    began: Instant,
+    reminders: u32,
+}
+
+impl Step {
+    fn of(event: &Event<'_>) -> Option<Self> {
+        let doing = match *event {
+            Event::Preparing(what) => what.to_owned(),
+            Event::Running { label, .. } => format!("running {}", printable(label)),
+            _ => return None,
+        };
+        Some(Self { doing, began: Instant::now(), reminders: 0 })
+    }
+
+    /// What to say of a step that has taken so long, if that is due.
+    fn reminder(&mut self, taken: Duration) -> Option<String> {
+        (taken >= REMINDER_INTERVAL * (self.reminders + 1)).then(|| {
+            self.reminders += 1;
+            format!("still working, {} after this step began: {}", words(taken), self.doing)
+        })
+    }
+}
+
+fn remind(step: &Mutex<Option<Step>>, has_ended: Receiver<()>) {
+    while has_ended.recv_timeout(REMINDER_INTERVAL / 10) == Err(RecvTimeoutError::Timeout) {
+        let mut step = step.lock().expect("showing progress does not panic");
+        if let Some(line) = step.as_mut().and_then(|step| step.reminder(step.began.elapsed())) {
+            ui::note(line);
+        }
+    }
 }
 
 struct Display {
@@ -156,5 +207,20 @@ fn words(time: Duration) -> String {
         seconds @ ..100 => format!("{seconds} s"),
         seconds @ ..6000 => format!("{} min", seconds.div_ceil(60)),
         seconds => format!("{:.1} h", seconds as f64 / 3600.0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_step_is_named_once_in_each_interval() {
+        let mut step = Step::of(&Event::Preparing("building the base")).unwrap();
+        let said = [39, 41, 45, 81].map(|seconds| step.reminder(Duration::from_secs(seconds)));
+        let line = |seconds| {
+            Some(format!("still working, {seconds} s after this step began: building the base"))
+        };
+        assert_eq!(said, [None, line(41), None, line(81)]);
     }
 }

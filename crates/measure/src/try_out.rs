@@ -32,9 +32,12 @@ fn try_one(built: &BuiltWorkload<'_>, plan: &Plan, tools: &mut Tools) -> Result<
         other => return Err(absence(built, other)),
     };
     // A program with a `main` of its own may ignore the flags, and print anything as its list.
-    if let Some((harness, program)) = built.workload.harness().zip(built.program) {
+    let Some((harness, program)) = built.workload.harness().zip(built.program) else {
+        return Ok(names.len());
+    };
+    let mut run = |name: &str| {
         let order = RunOrder {
-            cases: &[&names[0]],
+            cases: &[name],
             purpose: Purpose::Pair,
             size: harness.trial_size(program).unwrap_or(Size::PAIR),
             clock: Clock::Wall,
@@ -51,10 +54,16 @@ fn try_one(built: &BuiltWorkload<'_>, plan: &Plan, tools: &mut Tools) -> Result<
         for result in session.run(order, tools)?.results {
             let Some(failure) = result.failure.filter(|&it| it != Failure::Error) else { continue };
             let why = result.caveats.last().map_or("", |caveat| &caveat.message);
-            let reason = format!("its first benchmark, {}, failed: {why}", names[0]);
+            let reason = format!("its benchmark {name} failed: {why}");
             let output = result.failure_output.unwrap_or_default();
             return Err(RunFault { output, ..RunFault::new(failure, reason) });
         }
+        Ok(())
+    };
+    // One broken benchmark is the gate's to report, and says nothing against the harness.
+    match (run(&names[0]), &names[1..]) {
+        (Err(fault), [.., last]) => run(last).map_err(|_| fault)?,
+        (first, _) => first?,
     }
     Ok(names.len())
 }

@@ -315,6 +315,15 @@ fn a_table_that_gives_no_benchmark_is_commented_out_and_the_others_work() {
 
 #[test]
 #[ignore = "needs go"]
+fn a_table_is_kept_though_its_first_benchmark_crashes() {
+    let source = "package p\nimport \"testing\"\nfunc BenchmarkA(b *testing.B) { panic(1) }\n\
+                  func BenchmarkB(b *testing.B) { for i := 0; i < b.N; i++ { b.Name() } }\n";
+    let sandbox = Sandbox::repository(&[("go.mod", "module m\ngo 1.19\n"), ("a_test.go", source)]);
+    sandbox.iron(&["init"]).exits(0).says("with 2 benchmarks");
+}
+
+#[test]
+#[ignore = "needs go"]
 fn go() {
     let test = |name: &str, size: u32| {
         format!(
