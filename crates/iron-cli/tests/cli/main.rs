@@ -19,6 +19,7 @@ mod fixture;
 mod frozen;
 mod generated;
 mod gitlab;
+mod harnesses;
 mod help;
 mod history;
 mod html;
