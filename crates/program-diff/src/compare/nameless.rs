@@ -49,23 +49,55 @@ impl Walk<'_> {
             return;
         }
 
-        let length = sizes[0].min(sizes[1]);
         if let Some(string) = self.string_length(pointer) {
-            return self.graph.depend(owner, Item::Bytes { at, length: length.max(string) });
+            let length = sizes[0].min(sizes[1]).max(string);
+            return self.graph.depend(owner, Item::Bytes { at, length });
         }
         // A table may be read up to a pointer to its end, so its size matters. Its padding does not.
-        let is_longer = |side: usize| {
-            let rest = at[side] + length..pieces[side].end;
-            texts[side].len() as u64 > length
-                || programs[side].words(rest.start, rest.end).any(|word| rest.contains(&word.place))
-        };
-        if is_longer(0) || is_longer(1) {
+        let pieces = self.rejoined(at, pieces);
+        if self.is_one_longer(at, pieces) {
             return self.graph.blame(owner);
         }
-        self.graph.depend(owner, Item::Bytes { at, length });
+        let sizes = each(|side| pieces[side].end - at[side]);
+        self.graph.depend(owner, Item::Bytes { at, length: sizes[0].min(sizes[1]) });
         if sizes[0] == sizes[1] {
             self.compare_continuation(owner, pieces, at[0] + u64::from(pointer.length));
         }
+    }
+
+    /// Whether one piece goes on after the other has ended, with more than padding.
+    fn is_one_longer(&self, at: [u64; 2], pieces: [Piece; 2]) -> bool {
+        let length = (pieces[0].end - at[0]).min(pieces[1].end - at[1]);
+        (0..2).any(|side| {
+            let (program, rest) = (self.programs[side], at[side] + length..pieces[side].end);
+            !without_padding(program.image.bytes(rest.start, rest.end - rest.start)).is_empty()
+                || program.words(rest.start, rest.end).any(|word| rest.contains(&word.place))
+        })
+    }
+
+    /// A number that only looks like an address can cut a table of Go's at another place in each program. Go has no
+    /// pointers to the end of a table, so such pieces are made longer until they end alike, if they soon do.
+    fn rejoined(&self, at: [u64; 2], pieces: [Piece; 2]) -> [Piece; 2] {
+        let may_be_cut = || {
+            pieces.iter().any(|own| !own.end.is_multiple_of(8)) || self.is_one_longer(at, pieces)
+        };
+        if !self.programs[0].is_laid_out_by_go(at[0]) || !may_be_cut() {
+            return pieces;
+        }
+        let mut joined = pieces;
+        for _ in 0..MOST_PIECES {
+            let sizes = each(|side| joined[side].end - at[side]);
+            if sizes[0] == sizes[1] {
+                return joined;
+            }
+            let shorter = usize::from(sizes[1] < sizes[0]);
+            let next = self.programs[shorter].pieces.at(joined[shorter].end);
+            if next.kind == Start::Symbol || !self.programs[shorter].is_laid_out_by_go(next.start) {
+                break;
+            }
+            joined[shorter].end = next.end;
+        }
+        pieces
     }
 
     /// The length of the string at a pointer, if a closing zero or the number beside the pointer tells it.
@@ -110,6 +142,7 @@ impl Walk<'_> {
         let mut last = first;
         for count in 1..MOST_PIECES {
             let next = each(|side| programs[side].pieces.at(last[side].end));
+            let next = self.rejoined(next.map(|piece| piece.start), next);
             let is_alike = || (0..2).all(|side| texture(programs[side], next[side]) == kind);
             let continues = match kind {
                 _ if next[0].end > section.end

@@ -1,6 +1,7 @@
 //! What particular edits give.
 
 use iron_program_diff::{Cause, Difference, Unknown};
+use object::{Object, ObjectSection};
 
 use crate::build::{Build, run};
 
@@ -100,6 +101,38 @@ func weigh(at int) int { return weights[at] }
 func spin(steps int) int { return steps + 1000 }
 func main() { println(spin(weigh(1))) }
 ";
+
+/// A number that looks like an address cuts the table, which lies elsewhere in each build.
+#[test]
+#[ignore = "needs go"]
+fn a_go_table_that_a_number_seems_to_point_into_is_compared_whole() {
+    let command = "go build -ldflags=-w -o program main.go";
+    let source = |before: usize, number: u64, last: u32| {
+        format!(
+            "package main\nvar before = [{before}]int{{1}}\n\
+             var keeper = struct {{ p *int; number uint64 }}{{nil, {number}}}\n\
+             var weights = []int{{{}3999: {last}}}\n\
+             //go:noinline\nfunc weigh(at int) int {{ return weights[at] }}\n\
+             func main() {{ println(weigh(1), &before, &keeper) }}\n",
+            "7, ".repeat(2000)
+        )
+    };
+    let bytes = std::fs::read(Build::new(command, &source(40, 1, 9)).program()).unwrap();
+    let file = object::File::parse(&*bytes).unwrap();
+    let data = file.section_by_name(".noptrdata").unwrap();
+    let sevens = 7_u64.to_le_bytes().repeat(2000);
+    let table =
+        data.address() + memchr::memmem::find(data.data().unwrap(), &sevens).unwrap() as u64;
+    for offset in [8003, 24003] {
+        let number = table + offset;
+        let old = Build::new(command, &source(40, number, 9));
+        let is_trapped = |last| {
+            let [_, new] = trapped(old.compare(&Build::new(command, &source(48, number, last))));
+            new.iter().any(|(function, _)| function == "main.weigh")
+        };
+        assert_eq!([9, 10].map(is_trapped), [false, true], "{offset}");
+    }
+}
 
 fn go_for(target: &str) -> String {
     format!("{target} go build -trimpath -ldflags=\"-w -buildid=${{PWD##*.}}\" -o program main.go")
