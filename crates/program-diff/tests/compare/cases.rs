@@ -75,7 +75,6 @@ fn a_stripped_program_is_the_same_or_unknown() {
     ));
 }
 
-/// With Go 1.19 a table of the standard library seems to change too, so every benchmark is measured.
 #[test]
 #[ignore = "needs a current Go, as `go` or in the variable CURRENT_GO"]
 fn a_new_go_test_reaches_no_benchmark() {
