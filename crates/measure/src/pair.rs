@@ -25,16 +25,11 @@ const MOST_STRETCH: u32 = 25;
 
 fn order_of(job: &Job) -> PairOrder<'_> {
     PairOrder {
-        cases: &job.cases,
         sides: job.sides,
         first: job.first,
-        purpose: Purpose::Pair,
-        size: Size::PAIR,
-        method: job.method,
-        shares_core: true,
         cluster: job.cluster,
         is_alone: job.is_alone,
-        files: None,
+        ..PairOrder::new(&job.cases, job.method)
     }
 }
 

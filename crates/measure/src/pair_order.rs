@@ -29,6 +29,24 @@ pub(crate) struct PairOrder<'a> {
     pub files: Option<BySide<&'a Path>>,
 }
 
+impl<'a> PairOrder<'a> {
+    /// An ordinary pair of both sides as they were built, with nothing else running.
+    pub(crate) fn new(cases: &'a [CaseId], method: Method) -> Self {
+        Self {
+            cases,
+            sides: BySide::from_fn(|_| true),
+            first: Side::Baseline,
+            purpose: Purpose::Pair,
+            size: Size::PAIR,
+            method,
+            shares_core: true,
+            cluster: 0,
+            is_alone: true,
+            files: None,
+        }
+    }
+}
+
 /// What each side's run gave, and what its threads were seen doing.
 pub(crate) type Observed = BySide<(RunResult, Trace)>;
 

@@ -231,7 +231,6 @@ fn costs(cases: &[CaseId], observed: &Observed, scope: Option<Scope>) -> Vec<Cos
 #[cfg(test)]
 mod tests {
     use iron_envelope::{Benchmark, Metric, Mode};
-    use iron_harness::Purpose;
     use iron_process::activity::{Trace, Window};
     use iron_schedule::method;
 
@@ -252,18 +251,7 @@ mod tests {
                 (RunResult { results, whole, ..RunResult::default() }, Trace::default())
             })
         };
-        let order = PairOrder {
-            cases: &cases,
-            sides: BySide::from_fn(|_| true),
-            first: Side::Baseline,
-            purpose: Purpose::Pair,
-            size: Size::PAIR,
-            method: method(Clock::Cpu, Mode::Together),
-            shares_core: true,
-            cluster: 0,
-            is_alone: true,
-            files: None,
-        };
+        let order = PairOrder::new(&cases, method(Clock::Cpu, Mode::Together));
         check.note_probe(&cases, &measure(PairOrder { method: Method::default(), ..order }));
         let mut found = None;
         for _ in 0..10 {

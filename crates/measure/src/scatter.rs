@@ -7,9 +7,10 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use iron_envelope::{CaseId, Method, Mode, median};
+use iron_envelope::{CaseId, Method, Mode};
 use iron_harness::Size;
 use iron_process::activity::Scope;
+use iron_stats::{median_of, robust_deviation};
 
 use crate::pair_order::{Observed, PairOrder, time_of_both};
 use crate::plain_check::{Costs, changes, costs_of};
@@ -27,9 +28,6 @@ const PAIRS_TO_AFFORD: u32 = 20;
 
 /// A pair that is timed for this long is not a short one.
 const LONG_PAIR: Duration = Duration::from_millis(120);
-
-/// Turns the median absolute deviation of normal noise into its standard deviation.
-const MAD_TO_DEVIATION: f64 = 1.4826;
 
 /// The first pairs of one workload's cases.
 #[derive(Default)]
@@ -78,17 +76,14 @@ fn is_scattered(pairs: &[Costs]) -> bool {
     let Some(&(_, limit)) = LOOKS.iter().find(|look| look.0 == pairs.len()) else { return false };
     pairs[0].keys().any(|figure| {
         let changes = changes(pairs, figure);
-        let usual = median(&changes).unwrap_or_default();
-        let distances = Vec::from_iter(changes.iter().map(|change| (change - usual).abs()));
-        let deviation = MAD_TO_DEVIATION * median(&distances).unwrap_or_default();
-        deviation > limit.max(usual.abs() / 3.0)
+        let usual = median_of(changes.iter().copied());
+        robust_deviation(changes.iter().map(|change| change - usual)) > limit.max(usual.abs() / 3.0)
     })
 }
 
 #[cfg(test)]
 mod tests {
     use iron_envelope::{Benchmark, Better, Clock, Metric};
-    use iron_harness::Purpose;
     use iron_process::activity::{Trace, Window};
     use iron_schedule::{BySide, Side, method};
 
@@ -97,18 +92,7 @@ mod tests {
     /// The numbers of the pairs, out of 40, after which a case is lengthened.
     fn lengthened_after(mode: Mode, seconds: u64, change: impl Fn(usize) -> f64) -> Vec<usize> {
         let (cases, mut scatter) = ([CaseId::default()], Scatter::default());
-        let order = PairOrder {
-            cases: &cases,
-            sides: BySide::from_fn(|_| true),
-            first: Side::Baseline,
-            purpose: Purpose::Pair,
-            size: Size::PAIR,
-            method: method(Clock::Cpu, mode),
-            shares_core: true,
-            cluster: 0,
-            is_alone: true,
-            files: None,
-        };
+        let order = PairOrder::new(&cases, method(Clock::Cpu, mode));
         let is_lengthened = |&number: &usize| {
             let observed = BySide::from_fn(|side| {
                 let time = if side == Side::Candidate { change(number).exp() } else { 1.0 };

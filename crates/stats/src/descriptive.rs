@@ -1,5 +1,8 @@
 //! The centre and the spread of a sample.
 
+/// The median absolute deviation of a normal distribution, in standard deviations.
+const NORMAL_MAD: f64 = 0.6745;
+
 /// The arithmetic mean, which is zero for no values. Equal values give exactly their own value.
 pub fn mean(values: &[f64]) -> f64 {
     let (first, count) = (values.first().copied().unwrap_or(0.0), values.len().max(1) as f64);
@@ -34,6 +37,12 @@ pub fn median_of(values: impl IntoIterator<Item = f64>) -> f64 {
         Some(below) if count % 2 == 0 => below.midpoint(middle),
         _ => middle,
     }
+}
+
+/// The standard deviation of normal noise, from the median size of at least one residual. A few
+/// outliers do not move it.
+pub fn robust_deviation(residuals: impl IntoIterator<Item = f64>) -> f64 {
+    median_of(residuals.into_iter().map(f64::abs)) / NORMAL_MAD
 }
 
 /// All that a t-test needs to know of a sample.
@@ -76,5 +85,6 @@ mod tests {
         assert_eq!((median(&[9.0, 1.0, 2.0, 4.0]), median(&[])), (Some(3.0), None));
         assert_eq!((harmonic_mean([2.0, 6.0]), harmonic_mean([2.0, 0.0])), (Some(3.0), None));
         assert_eq!(variance(&[1.0, 2.0, 6.0]), 7.0);
+        assert_eq!(robust_deviation([0.0, -1.349, 100.0]), 2.0);
     }
 }

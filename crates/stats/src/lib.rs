@@ -14,7 +14,9 @@ pub mod sequential;
 pub mod sign_flip;
 pub mod student;
 
-pub use descriptive::{Moments, harmonic_mean, mean, median, median_of, variance};
+pub use descriptive::{
+    Moments, harmonic_mean, mean, median, median_of, robust_deviation, variance,
+};
 pub use estimate::{Estimate, TAIL};
 pub use paired::{FEWEST_TO_TRIM, PairedEstimate};
 pub use percent::percent;

@@ -4,16 +4,13 @@
 
 use std::ops::Range;
 
-use iron_stats::median_of;
+use iron_stats::{median_of, robust_deviation};
 
 use super::piece::Piece;
 use super::ranks;
 
 /// Fewer values than this cannot show a trend.
 const SHORTEST_SLOPE: usize = 6;
-
-/// The median absolute deviation of a normal distribution, in standard deviations.
-const NORMAL_MAD: f64 = 0.6745;
 
 /// Stands in for the noise of values that have none, so that costs stay finite.
 const LEAST_NOISE: f64 = 1e-6;
@@ -142,7 +139,7 @@ fn ramp(values: &[f64], range: Range<usize>, guess: Range<usize>) -> Option<[Pie
 }
 
 fn with_noise(values: &[f64], piece: Piece) -> Piece {
-    Piece { noise: median_of(residuals(values, &piece).map(f64::abs)) / NORMAL_MAD, ..piece }
+    Piece { noise: robust_deviation(residuals(values, &piece)), ..piece }
 }
 
 fn residuals(values: &[f64], piece: &Piece) -> impl Iterator<Item = f64> {

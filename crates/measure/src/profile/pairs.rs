@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use iron_analysis::profile::{ANALYSES, ProfilePairs};
 use iron_config::Workload;
 use iron_envelope::{Caveat, CaveatKind, Failure, Method, Mode};
-use iron_harness::{OwnProfiler, Purpose, Size};
+use iron_harness::{OwnProfiler, Size};
 use iron_process::{RunFault, Untimed};
 use iron_schedule::{BySide, Case, Group, Obstacle, Side};
 use iron_verdict::{BenchmarkProfile, Cost, Stacks};
@@ -126,18 +126,7 @@ fn take_pairs(
 }
 
 fn order_of(case: &Case, method: Method) -> PairOrder<'_> {
-    PairOrder {
-        cases: std::slice::from_ref(&case.id),
-        sides: case.sides,
-        first: Side::Baseline,
-        purpose: Purpose::Pair,
-        size: Size::PAIR,
-        method,
-        shares_core: true,
-        cluster: 0,
-        is_alone: true,
-        files: None,
-    }
+    PairOrder { sides: case.sides, ..PairOrder::new(std::slice::from_ref(&case.id), method) }
 }
 
 fn choose_profiler(
